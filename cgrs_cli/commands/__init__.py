@@ -1,0 +1,24 @@
+"""The `cgrs` command. Each subcommand imports what it computes with only when it runs."""
+
+from typing import Any
+
+import click
+
+from cgrs_cli import __version__, console
+from cgrs_cli.commands.failures import reporting
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        console.configure()
+        with reporting():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="cgrs")
+def main() -> None:
+    """Experiments with the Conformal Group Recommender System.
+
+    Start with `cgrs run demo`, then `cgrs report results/demo`.
+    """

@@ -1,0 +1,37 @@
+"""How commands fail: one message, and an exit status that tells."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import click
+
+from cgrs_cli.errors import CgrsError, UsageError
+
+Job = TypeVar("Job")
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Turn what a user can mend into a message and an exit status."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (CgrsError, OSError, MemoryError) as error:
+        cause = "out of memory" if isinstance(error, MemoryError) else error
+        click.echo(f"Error: {cause}", err=True)
+        raise click.exceptions.Exit(2 if isinstance(error, UsageError) else 1) from error
+
+
+def for_each(jobs: Iterable[Job], work: Callable[[Job], None]) -> None:
+    """Do every job even if some fail, then exit with the worst status."""
+    status = 0
+    for job in jobs:
+        try:
+            with reporting():
+                work(job)
+        except click.exceptions.Exit as failure:
+            status = max(status, failure.exit_code)
+    if status:
+        raise click.exceptions.Exit(status)

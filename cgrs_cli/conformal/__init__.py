@@ -1,0 +1,1 @@
+"""Sets with a guarantee, from any scores."""

@@ -1,0 +1,49 @@
+"""Who consumed what, and when: all that the rest of the program knows of a dataset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Description:
+    """A dataset as `preprocess`, manifests and reports show it. Every field is plain JSON."""
+
+    name: str
+    synthetic: bool
+    users: int
+    items: int
+    ratings: int
+    density: float
+    timed: bool
+    dropped: dict[str, int]
+    """Rows dropped or merged, by reason."""
+    checksum: str
+    """Of the prepared content: the same however the rows were ordered or spelt."""
+    source_sha256: str | None
+    """Of the archive or file that was read: it tells the editions of a release apart."""
+    citation: str | None
+
+
+@dataclass(frozen=True)
+class Interactions:
+    """Distinct user-item pairs as compressed rows: user `u` has `items[indptr[u]:indptr[u + 1]]`.
+
+    Users and items are numbered in the sorted order of their ids, and each user's items ascend, so
+    nothing depends on the order of the input rows.
+    """
+
+    indptr: np.ndarray
+    """int64, one more than there are users."""
+    items: np.ndarray
+    """int32, one a pair."""
+    times: np.ndarray | None
+    """int64 microseconds since 1970, one a pair; None where the data has no usable times."""
+    held_out: np.ndarray | None
+    """bool, one a pair: it came from the user's own test file. None without such a file."""
+    user_ids: Sequence[str]
+    item_ids: Sequence[str]
+    titles: Sequence[str] | None
+    """One an item, empty where it is unknown."""
+    description: Description

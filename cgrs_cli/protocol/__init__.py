@@ -1,0 +1,1 @@
+"""Splits and groups: who is scored, on what, against what."""

@@ -1,0 +1,1 @@
+"""From training data and groups to scores."""

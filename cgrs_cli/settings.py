@@ -1,0 +1,49 @@
+"""What all sections of a config share. Light enough to import before a config is checked."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    ValidationInfo,
+    model_validator,
+)
+
+from cgrs_cli.errors import suggest
+
+
+class Settings(BaseModel):
+    """A section of a config. An unknown key is refused with the nearest right one."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.model_config.get("extra") != "allow":
+            for key in given:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
+        return given
+
+
+def _existing_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    path = (folder / path.expanduser()).absolute()
+    if not path.is_file():
+        raise ValueError(f"there is no file {path} (paths are relative to the config file)")
+    return path
+
+
+InputFile = Annotated[
+    Path,
+    AfterValidator(_existing_file),
+    PlainSerializer(lambda path: os.path.relpath(path), return_type=str, when_used="json"),
+]
+"""A file named in a config: absolute in memory, relative to the working folder when written out."""
