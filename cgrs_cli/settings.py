@@ -2,12 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
     ValidationInfo,
     model_validator,
@@ -47,3 +49,25 @@ InputFile = Annotated[
     PlainSerializer(lambda path: os.path.relpath(path), return_type=str, when_used="json"),
 ]
 """A file named in a config: absolute in memory, relative to the working folder when written out."""
+
+
+def _not_a_truth_value(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError("should be a number, not true or false")
+    return given
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+_Entry = TypeVar("_Entry")
+
+AnyCase = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
+Numeric = BeforeValidator(_not_a_truth_value)
+Count = Annotated[int, Field(ge=1), Numeric]
+Share = Annotated[float, Field(gt=0, lt=1), Numeric]
+Several = Annotated[tuple[_Entry, ...], Field(min_length=1), BeforeValidator(_listed)]
+"""A list that is not empty. A single value may stand without brackets."""
+Distinct = Annotated[Several[_Entry], AfterValidator(lambda given: tuple(dict.fromkeys(given)))]
+Sorted = Annotated[Several[_Entry], AfterValidator(lambda given: tuple(sorted(set(given))))]

@@ -1,0 +1,46 @@
+"""Sharing work between threads without changing its result.
+
+Work is always cut into the same pieces, and BLAS runs on one thread inside each, so the number of
+jobs never changes a single bit.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+# A worker starts with an empty context, so work that a worker shares out stays on its thread.
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def threads(jobs: int | None) -> Iterator[None]:
+    """Let `spread` use `jobs` threads, or every core, within the block."""
+    pool = ThreadPoolExecutor(jobs or cores())
+    token = _pool.set(pool)
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+        pool.shutdown(cancel_futures=True)
+
+
+def spread(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+    """`work` of each piece, in order."""
+    pool = _pool.get()
+    return list(pool.map(work, pieces) if pool else map(work, pieces))
+
+
+def slices(total: int, length: int) -> list[slice]:
+    """Cut `range(total)` into pieces of at most `length`."""
+    return [slice(start, min(start + length, total)) for start in range(0, total, length)]
