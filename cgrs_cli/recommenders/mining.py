@@ -1,0 +1,67 @@
+"""Association and precedence mining: the Score for one user's profile, with all weights 1."""
+
+import numpy as np
+
+from cgrs_cli.compute.kernels import kernel
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.score import factor_count, score
+from cgrs_cli.recommenders.statistics import HELD_BYTES, Counts, count, count_row
+
+
+class Mining:
+    def __init__(self, statistics: str, top_factors: int | str) -> None:
+        self.statistics, self.factors = statistics, factor_count(top_factors)
+
+    def memory(self, users: int, items: int, pairs: int) -> int:
+        return min(HELD_BYTES, 2 * items**2) + 30 * pairs
+
+    def fit(self, train: Histories) -> None:
+        self.histories, self.counts = train.rows, count(train, self.statistics)
+
+    def score_users(self, users: np.ndarray) -> np.ndarray:
+        items = self.histories.take(users)
+        scores = self.score_profiles(items, np.ones(len(items.values)), np.ones(len(users)))
+        return scores if self.factors == 1 else np.exp(scores)
+
+    def score_profiles(self, items: Rows, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """Every item's Score for each profile, whose weights are `weights / unit`."""
+        scores = np.empty((len(units), len(self.counts.support)))
+        everything = np.arange(scores.shape[1], dtype=np.uint32)
+        _score_profiles(self.counts, items, weights, units, self.factors, everything, scores)
+        # Products that are equal should tie, whichever way their logarithms were rounded.
+        return scores if self.factors == 1 else scores.round(9)
+
+    def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        """K(item, pick)."""
+        rows = [np.concatenate(count_row(self.counts, item))[picks] for item in items]
+        return np.reshape(rows, (len(items), len(picks)))
+
+
+class Association(Mining):
+    def __init__(self, top_factors: int | str) -> None:
+        super().__init__("association", top_factors)
+
+
+class Precedence(Mining):
+    def __init__(self, top_factors: int | str) -> None:
+        super().__init__("precedence", top_factors)
+
+
+@kernel
+def _score_profiles(
+    counts: Counts,
+    items: Rows,
+    weights: np.ndarray,
+    units: np.ndarray,
+    factors: int,
+    columns: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for row, unit in enumerate(units):
+        start, stop = items.indptr[row], items.indptr[row + 1]
+        scores = score(
+            counts, items.values[start:stop], weights[start:stop], unit, factors, columns
+        )
+        for column in range(len(scores)):
+            out[row, column] = scores[column]

@@ -1,0 +1,87 @@
+"""One face for every recommender: fit, then score groups.
+
+A model, built in or plugged in, has `fit(train)` and one of
+
+- `score_groups(groups)`, groups by items;
+- `score_users(users)`, users by items, which a strategy then aggregates.
+
+It may have `evidence(items, picks)`: how much each of the members' items speaks for each pick.
+"""
+
+import copy
+import pkgutil
+
+import numpy as np
+
+from cgrs_cli.compute.seeds import random_key, random_keys
+from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.aggregation import STRATEGIES
+from cgrs_cli.recommenders.plugins import Guarded
+from cgrs_cli.recommenders.settings import METHODS, MethodSettings
+
+_BATCH_SCORES = 2_000_000
+_BATCH_GROUPS = 64
+
+
+class Recommender:
+    def __init__(self, method: MethodSettings) -> None:
+        self.aggregate = _aggregate(method)
+        if method.is_plugin:
+            self.model = Guarded(method)
+        else:
+            build = pkgutil.resolve_name(f"{__package__}.{METHODS[method.name].recommender}")
+            self.model = build(**method.options)
+
+    def memory(self, users: int, items: int, pairs: int) -> int:
+        """Roughly the most bytes that fitting will take."""
+        return self.model.memory(users, items, pairs) if hasattr(self.model, "memory") else 0
+
+    def fit(self, train: Histories) -> "Recommender":
+        self.histories, self.n_items = train.rows, train.n_items
+        self.model.fit(train)
+        return self
+
+    def aggregating_as(self, method: MethodSettings) -> "Recommender":
+        """The same fitted model, under the aggregation of `method`."""
+        twin = copy.copy(self)
+        twin.aggregate = _aggregate(method)
+        return twin
+
+    @property
+    def notes(self) -> list[str]:
+        """What the fitted model has to say about its own limits."""
+        return getattr(self.model, "notes", [])
+
+    def batch_length(self, size: int) -> int:
+        """How many groups of this size to score at once."""
+        rows = 1 if hasattr(self.model, "score_groups") else size
+        return int(np.clip(_BATCH_SCORES // (rows * self.n_items), 1, _BATCH_GROUPS))
+
+    def score(self, groups: Groups) -> np.ndarray:
+        """Groups by items, in a new float64 array. Only the candidates' scores mean anything."""
+        if hasattr(self.model, "score_groups"):
+            return self.model.score_groups(groups)
+        users, places = np.unique(groups.members.values, return_inverse=True)
+        user_scores = self.model.score_users(users)
+        scores = np.zeros((len(groups), self.n_items))
+        indptr = groups.members.indptr
+        for group, (members, seed) in enumerate(zip(groups, groups.seeds, strict=True)):
+            candidates = self.candidates(members)
+            if len(candidates):
+                turns = np.argsort([random_key(seed, ~user) for user in members.tolist()])
+                rows = user_scores[places[indptr[group] + turns]].take(candidates, axis=1)
+                keys = random_keys(seed, self.n_items)[candidates]
+                scores[group, candidates] = STRATEGIES[self.aggregate](rows.astype(float), keys)
+        return scores
+
+    def candidates(self, members: np.ndarray) -> np.ndarray:
+        """The items that no member has in training."""
+        free = np.ones(self.n_items, bool)
+        for user in members:
+            free[self.histories.row(user)] = False
+        return np.flatnonzero(free)
+
+
+def _aggregate(method: MethodSettings) -> str:
+    return getattr(method, "aggregate", None) or "average"

@@ -1,0 +1,120 @@
+"""The virtual user: one weighted profile that stands for a whole group.
+
+w(o) = mean over members of (1 if they consumed o, else their Score(o))
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cgrs_cli.compute.kernels import kernel
+from cgrs_cli.compute.rows import Rows, floor_share
+from cgrs_cli.recommenders.score import score
+from cgrs_cli.recommenders.statistics import Counts
+
+ROUNDING = 1e-12
+"""Above I = 1 Scores come from logarithms, and values this close, relatively, are equal."""
+
+
+class Profiles(NamedTuple):
+    """Virtual users. An item's weight is (consumers + predicted/N) / size.
+
+    The parts are kept apart so that ties can be decided exactly.
+    """
+
+    items: Rows
+    consumers: np.ndarray
+    """Members who consumed the item."""
+    predicted: np.ndarray
+    """N × the other members' summed Scores: a whole number where I = 1."""
+    sizes: np.ndarray
+    """Members, one a group."""
+
+    def numerators(self, users: int) -> np.ndarray:
+        """The weights, times size × N."""
+        return self.consumers * users + self.predicted
+
+    def weights(self, users: int) -> np.ndarray:
+        return self.numerators(users) / self.items.spread(self.sizes * users)
+
+    def keep(self, mask: np.ndarray) -> "Profiles":
+        return Profiles(
+            self.items.keep(mask), self.consumers[mask], self.predicted[mask], self.sizes
+        )
+
+
+def weigh(counts: Counts, train: Rows, members: Rows, factors: int) -> Profiles:
+    """Every item that a member consumed, with its weight."""
+    room = train.take(members.values).indptr[-1]
+    items = Rows(np.zeros_like(members.indptr), np.empty(room, np.uint32))
+    consumers, predicted = np.zeros(room), np.zeros(room)
+    _weigh(counts, train, members, factors, items, consumers, predicted)
+    used = items.indptr[-1]
+    items = Rows(items.indptr, items.values[:used])
+    return Profiles(items, consumers[:used], predicted[:used], members.lengths.astype(float))
+
+
+def trim(
+    profiles: Profiles, users: int, kind: str, min_weight: float, drop_lightest: float, slack: float
+) -> Profiles:
+    """Keep all items (`weighted`), or those with w ≥ τ: as they are (`hybrid`) or at weight 1."""
+    if kind == "weighted":
+        return profiles
+    items, weights = profiles.items, profiles.weights(users)
+    lightest = floor_share(drop_lightest, items.lengths)
+    cuts = [
+        np.partition(row, place)[place] if len(row) else 0
+        for row, place in zip(np.split(weights, items.indptr[1:-1]), lightest, strict=True)
+    ]
+    kept = profiles.keep(weights >= items.spread(np.maximum(cuts, min_weight) * (1 - slack)))
+    if kind == "hybrid":
+        return kept
+    everyone = kept.items.spread(kept.sizes)
+    return kept._replace(consumers=everyone, predicted=np.zeros_like(everyone))
+
+
+@kernel
+def _weigh(
+    counts: Counts,
+    train: Rows,
+    groups: Rows,
+    factors: int,
+    profiles: Rows,
+    consumers: np.ndarray,
+    predicted: np.ndarray,
+) -> None:
+    n_items = len(counts.support)
+    ones, lacking = np.ones(n_items), np.empty(n_items, np.uint32)
+    tally, total = np.zeros(n_items, np.int32), np.zeros(n_items)
+    owned = np.zeros(n_items, np.bool_)
+    for group in range(len(groups.indptr) - 1):
+        members = groups.values[groups.indptr[group] : groups.indptr[group + 1]]
+        start = stop = profiles.indptr[group]
+        for user in members:
+            for item in train.values[train.indptr[user] : train.indptr[user + 1]]:
+                tally[item] += 1
+        for item in range(n_items):
+            if tally[item]:
+                profiles.values[stop] = item
+                stop += 1
+        profiles.indptr[group + 1] = stop
+
+        for user in members:
+            own, n_lacking = train.values[train.indptr[user] : train.indptr[user + 1]], 0
+            for item in own:
+                owned[item] = True
+            for item in profiles.values[start:stop]:
+                lacking[n_lacking] = item
+                n_lacking += not owned[item]
+                owned[item] = False
+            scores = score(counts, own, ones, 1.0, factors, lacking[:n_lacking])
+            for place, value in enumerate(scores):
+                if factors == 1:
+                    total[lacking[place]] += np.rint(value * counts.users)
+                elif value > -np.inf:  # However small, a Score above 0 breaks a tie.
+                    total[lacking[place]] += np.exp(max(value, -600.0)) * counts.users
+
+        for place in range(start, stop):
+            item = profiles.values[place]
+            consumers[place], predicted[place] = tally[item], total[item]
+            tally[item], total[item] = 0, 0.0

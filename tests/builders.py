@@ -1,0 +1,46 @@
+"""Small inputs, written out by hand or drawn by Hypothesis."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.seeds import derive_many
+from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.protocol.split import divide
+from cgrs_cli.recommenders.recommender import Recommender
+from cgrs_cli.recommenders.settings import read_method
+
+
+def split_of(train, test=None):
+    """From each user's items: a sequence in time order, or a mapping of items to times."""
+    timed = [row if isinstance(row, dict) else {o: t for t, o in enumerate(row)} for row in train]
+    test = test or [[] for _ in train]
+    ids = sorted({item for row in [*timed, *test] for item in row})
+    rows = Rows.of_lists([[ids.index(o) for o in [*a, *b]] for a, b in zip(timed, test)])
+    times = np.array([t for a, b in zip(timed, test) for t in [*a.values(), *[99] * len(b)]], int)
+    trains = np.array([o in a for a, b in zip(timed, test) for o in [*a, *b]], bool)
+    users = [f"u{number}" for number in range(len(train))]
+    return divide(Histories(rows, times, users, ids, seed=0), trains)
+
+
+def groups_of(*members, seed=0):
+    return Groups(Rows.of_lists(members), derive_many(len(members), seed))
+
+
+def fitted(train, name, **options):
+    return Recommender(read_method({"name": name, **options})).fit(train)
+
+
+def by_id(train, row, ids=None):
+    """A row of scores as a mapping from item ids."""
+    found = dict(zip(train.item_ids, row.tolist(), strict=True))
+    return found if ids is None else [found[item] for item in ids]
+
+
+# Few items and fewer moments, so that ties abound. Some users have no item at all.
+histories = st.lists(
+    st.dictionaries(st.sampled_from("ABCDEFGHIJ"), st.integers(0, 3), max_size=7),
+    min_size=2,
+    max_size=9,
+).filter(any)
