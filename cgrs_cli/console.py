@@ -1,4 +1,4 @@
-"""Messages and progress bars, all on standard error."""
+"""The terminal: messages and progress bars on standard error, and plain tables."""
 
 import logging
 import sys
@@ -20,3 +20,13 @@ def progress(description: str, total: int | None, **options: Any) -> Any:
 
     shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
     return tqdm(desc=description, total=total, disable=not shown, leave=False, **options)
+
+
+def aligned(rows: list[list[str]], text_columns: int) -> str:
+    """A header and rows as plain text: text to the left, numbers to the right, no empty column."""
+    columns = [
+        [cell.ljust(width) if place < text_columns else cell.rjust(width) for cell in column]
+        for place, column in enumerate(zip(*rows, strict=True))
+        if any(column[1:]) and (width := max(map(len, column)))
+    ]
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -6,6 +6,8 @@ import click
 
 from cgrs_cli import __version__, console
 from cgrs_cli.commands.failures import reporting
+from cgrs_cli.commands.preprocess import preprocess
+from cgrs_cli.commands.run import run
 
 
 class _Commands(click.Group):
@@ -22,3 +24,7 @@ def main() -> None:
 
     Start with `cgrs run demo`, then `cgrs report results/demo`.
     """
+
+
+for command in (preprocess, run):
+    main.add_command(command)

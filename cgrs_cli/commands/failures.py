@@ -24,8 +24,8 @@ def reporting() -> Iterator[None]:
         raise click.exceptions.Exit(2 if isinstance(error, UsageError) else 1) from error
 
 
-def for_each(jobs: Iterable[Job], work: Callable[[Job], None]) -> None:
-    """Do every job even if some fail, then exit with the worst status."""
+def attempt_each(jobs: Iterable[Job], work: Callable[[Job], None]) -> int:
+    """Do every job even if some fail, and return the worst exit status."""
     status = 0
     for job in jobs:
         try:
@@ -33,5 +33,10 @@ def for_each(jobs: Iterable[Job], work: Callable[[Job], None]) -> None:
                 work(job)
         except click.exceptions.Exit as failure:
             status = max(status, failure.exit_code)
-    if status:
+    return status
+
+
+def for_each(jobs: Iterable[Job], work: Callable[[Job], None]) -> None:
+    """Do every job even if some fail, then exit with the worst status."""
+    if status := attempt_each(jobs, work):
         raise click.exceptions.Exit(status)

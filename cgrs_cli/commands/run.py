@@ -1,0 +1,78 @@
+"""`cgrs run`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cgrs_cli import console
+from cgrs_cli.commands import options
+from cgrs_cli.commands.failures import attempt_each
+from cgrs_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from cgrs_cli.experiment.config import Config
+
+
+@click.command()
+@click.argument("sources", metavar="CONFIG...", nargs=-1, required=True)
+@options.overrides
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The results folder; with several configs, the folder of their folders.  [default: results/NAME]",
+)
+@click.option("--jobs", type=click.IntRange(1, 1024), help="Threads.  [default: every core]")
+@click.option("--export", is_flag=True, help="Also write the split and TREC files.")
+@click.option("--dry-run", is_flag=True, help="Check everything and list the work, but do none.")
+@click.option("--quiet", is_flag=True, help="No progress or messages, only warnings and errors.")
+def run(
+    sources: tuple[str, ...],
+    overrides: tuple[str, ...],
+    out: Path | None,
+    jobs: int | None,
+    export: bool,
+    dry_run: bool,
+    quiet: bool,
+) -> None:
+    """Run experiments, or go on with interrupted ones.
+
+    CONFIG is a YAML file or the name of a shipped one, such as demo or ml100k. If one fails, the
+    others still run.
+    """
+    from cgrs_cli.experiment.loading import load_config
+    from cgrs_cli.experiment.sweep import variants
+
+    console.configure(quiet)
+    configs: dict[str, tuple[str, Config]] = {}
+
+    def read(source: str) -> None:
+        config = load_config(source, overrides)
+        variants(config)
+        if config.name in configs:
+            raise UsageError(
+                f"{configs[config.name][0]} and {source} are both called '{config.name}' "
+                "and would share a results folder; give one another 'name'"
+            )
+        configs[config.name] = source, config
+
+    def carry_out(name: str) -> None:
+        from cgrs_cli.experiment import overview, runner
+
+        source, config = configs[name]
+        if len(sources) > 1:
+            console.log.info(f"Running {source}")
+        if dry_run:
+            click.echo(overview.work_list(runner.plan(config, jobs, export)))
+            return
+        settings = [word for override in overrides for word in ("--set", override)]
+        command = shlex.join(["cgrs", "run", source, *settings, *["--export"] * export])
+        folder = runner.run(
+            config, out / name if out and len(sources) > 1 else out, jobs, export, command
+        )
+        click.echo(f"{overview.headline(config, folder)}\nResults: {folder}")
+
+    # Every config is checked before the first one runs.
+    status = attempt_each(sources, read)
+    raise click.exceptions.Exit(max(status, attempt_each(configs, carry_out)))

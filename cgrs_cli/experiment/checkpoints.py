@@ -1,0 +1,60 @@
+"""Finished pieces of work, kept on disk by key until the results are written."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.experiment.plan import Task
+from cgrs_cli.files import replacing
+from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.protocol.panels import Panel
+
+
+class Checkpoints(NamedTuple):
+    """Each file appears whole or not at all, and its name is a hash of all that it depends on."""
+
+    folder: Path
+
+    def has(self, key: str) -> bool:
+        return self._path(key).exists()
+
+    def save_panel(self, task: Task, panel: Panel) -> None:
+        indptr, members = panel.groups.members
+        self._save(
+            task.panel_key,
+            indptr=indptr,
+            members=members,
+            seeds=panel.groups.seeds,
+            ids=np.array(panel.ids, str),
+            halves=panel.halves,
+            redraws=np.array(panel.redraws),
+        )
+
+    def panel(self, task: Task) -> Panel:
+        with np.load(self._path(task.panel_key)) as saved:
+            groups = Groups(Rows(saved["indptr"], saved["members"]), saved["seeds"])
+            return Panel(groups, saved["ids"].tolist(), saved["halves"], int(saved["redraws"]))
+
+    def save_result(
+        self, task: Task, table: np.ndarray, lists: np.ndarray, notes: list[str]
+    ) -> None:
+        self._save(task.key, table=table, lists=lists, notes=np.array(notes, str))
+
+    def result(self, task: Task, part: str) -> np.ndarray:
+        """The `table`, `lists` or `notes` of a finished task."""
+        with np.load(self._path(task.key)) as saved:
+            return saved[part]
+
+    def discard(self, tasks: Iterable[Task]) -> None:
+        for key in {key for task in tasks for key in (task.key, task.panel_key)}:
+            self._path(key).unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"
+
+    def _save(self, key: str, **arrays: np.ndarray) -> None:
+        with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)

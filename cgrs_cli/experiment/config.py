@@ -1,0 +1,59 @@
+"""A config: everything that decides an experiment's results."""
+
+import re
+from collections import Counter
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+
+from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.protocol.settings import GroupSettings, Relevance, SplitSettings
+from cgrs_cli.recommenders.settings import MethodSettings, read_method
+from cgrs_cli.settings import Count, Numeric, Settings, Several, Share, Sorted
+
+MAX_REPEATS = 1_000
+MAX_CUTOFF = 100_000
+MAX_ENTRIES = 100
+
+Method = Annotated[SerializeAsAny[MethodSettings], BeforeValidator(read_method)]
+_Short = Field(max_length=MAX_ENTRIES)
+
+
+class Config(Settings):
+    name: str
+    seed: Annotated[int, Field(ge=0), Numeric] = 0
+    dataset: DatasetSettings
+    split: SplitSettings = Field(default_factory=SplitSettings)
+    relevance: Relevance = "any"
+    repeats: Annotated[Count, Field(le=MAX_REPEATS)] = 1
+    groups: GroupSettings = Field(default_factory=GroupSettings)
+    methods: Annotated[Several[Method], _Short] = Field(
+        default=("cgrs", "grs", "popular"),  # type: ignore[arg-type]
+        validate_default=True,
+    )
+    cutoffs: Annotated[Sorted[Annotated[Count, Field(le=MAX_CUTOFF)]], _Short] = (1, 5, 10, 20)
+    epsilons: Annotated[Sorted[Share], _Short] = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+    sweep: dict[str, Several[Any]] = Field(default_factory=dict)
+
+    @field_validator("name")
+    @classmethod
+    def _fit_for_a_folder(cls, name: str) -> str:
+        if not re.fullmatch(r"[^/\\\x00-\x1f]{1,100}", name) or not name.strip(". "):
+            raise ValueError("names the results folder, so it should be short and hold no slash")
+        return name
+
+    @field_validator("methods")
+    @classmethod
+    def _distinct_labels(cls, methods: tuple[MethodSettings, ...]) -> tuple[MethodSettings, ...]:
+        label, uses = Counter(method.label.casefold() for method in methods).most_common(1)[0]
+        if uses > 1:
+            raise ValueError(f"{uses} methods are called '{label}'; give each its own 'label'")
+        return methods
+
+    @model_validator(mode="after")
+    def _one_split(self) -> "Config":
+        if self.dataset.test and self.repeats > 1 and self.groups.file:
+            raise ValueError(
+                "with dataset.test and groups.file there is nothing for repeats to redraw"
+            )
+        return self

@@ -1,0 +1,123 @@
+"""From a file, or the name of a shipped config, to a checked `Config`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cgrs_cli.errors import UsageError, suggest
+from cgrs_cli.experiment.config import Config
+from cgrs_cli.experiment.overrides import overridden
+from cgrs_cli.experiment.yaml_text import MAX_BYTES, parse
+
+_PACKAGE = Path(__file__).parents[1]
+_FILE_KEYS = ("dataset.path", "dataset.test", "dataset.titles", "groups.file")
+_SHORTHANDS = {"dataset": "name", "split": "kind"}
+
+
+def shipped_configs() -> dict[str, Path]:
+    """By name. A wheel holds them inside the package, and a checkout beside it."""
+    folder = (
+        _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+    )
+    paths = sorted(folder.rglob("*.yaml"))
+    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+
+
+def load_config(
+    source: str | os.PathLike[str] | Mapping[str, Any], overrides: Iterable[str] = ()
+) -> Config:
+    """Read and check a config. `overrides` are `KEY=VALUE`, as `--set` takes them."""
+    if isinstance(source, Mapping):
+        raw, origin, folder = {"name": "experiment", **source}, "config", Path()
+    else:
+        path, origin = _locate(os.fspath(source)), os.fspath(source)
+        folder = path.parent if Path(source).is_file() else Path()
+        with path.open("rb") as file:
+            raw = parse(file.read(MAX_BYTES + 1), origin)
+        if not isinstance(raw, dict):
+            raise UsageError(f"{origin} should hold keys and values, such as 'dataset: ml-100k'")
+        raw = {
+            "name": path.stem,
+            **{key: value for key, value in raw.items() if _given(key, value)},
+        }
+    raw = _spelt_out(raw)
+    for key, value in sorted(map(_read_override, overrides), key=lambda o: o[0] == "dataset.name"):
+        if key == "dataset.path":  # The config's own name and titles belong to other data.
+            raw = _without_catalogue_name(raw)
+        raw = _spelt_out(overridden(raw, key, value))
+    return checked(raw, origin, folder)
+
+
+def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
+    """Validate, with paths relative to `folder`, and report the first fault in one line."""
+    try:
+        config = Config.model_validate(raw, context={"folder": folder})
+    except ValidationError as failure:
+        raise UsageError(f"{origin}: {_describe(failure.errors()[0])}") from None
+    for method in config.methods:
+        if method.is_plugin:
+            from cgrs_cli.recommenders.plugins import check_plugin
+
+            check_plugin(method, folder.absolute())
+    return config
+
+
+def _locate(source: str) -> Path:
+    if Path(source).is_file():
+        return Path(source)
+    shipped = shipped_configs()
+    name = source.removeprefix("configs/").removesuffix(".yaml")
+    if source in shipped:
+        return shipped[source]
+    raise UsageError(
+        f"there is no config file or shipped config '{source}'; {suggest(name, shipped)}"
+    )
+
+
+def _given(key: Any, value: Any) -> bool:
+    """A section whose lines are all commented out is left at its default."""
+    return value is not None or key not in Config.model_fields
+
+
+def _spelt_out(raw: dict[str, Any]) -> dict[str, Any]:
+    """`dataset: ml-100k` and `split: temporal` are short for sections with one key."""
+    short = {
+        key: {sub: raw[key]} for key, sub in _SHORTHANDS.items() if isinstance(raw.get(key), str)
+    }
+    return {**raw, **short}
+
+
+def _without_catalogue_name(raw: dict[str, Any]) -> dict[str, Any]:
+    dataset = raw.get("dataset")
+    if not isinstance(dataset, dict) or "path" in dataset:
+        return raw
+    return {**raw, "dataset": {key: value for key, value in dataset.items() if key != "name"}}
+
+
+def _read_override(override: str) -> tuple[str, Any]:
+    key, equals, text = (part.strip() for part in override.partition("="))
+    if not equals or not key:
+        raise UsageError(f"--set takes KEY=VALUE, such as groups.sizes=[2,4], not '{override}'")
+    if key in _FILE_KEYS and os.path.isfile(text):  # noqa: PTH113 (it is false for any bad name)
+        return key, str(Path(text).absolute())
+    return key, parse(text, f"--set {key}")
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    where = "".join(
+        f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]
+    )
+    if error["type"] == "value_error":
+        cause = str(error["ctx"]["error"])
+    elif error["type"] == "missing":
+        cause = "is required"
+    elif error["type"] in ("model_type", "dict_type"):
+        cause = f"should hold keys and values, not {error['input']!r}"
+    elif error["type"] == "too_short":
+        cause = "should not be empty"
+    else:
+        cause = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r:.80}"
+    return f"{where[1:]}: {cause}" if where else cause

@@ -1,0 +1,66 @@
+"""Setting a dotted key of a config, as `--set` and sweeps do."""
+
+from typing import Any
+
+from cgrs_cli.errors import UsageError, suggest
+from cgrs_cli.experiment.config import Config
+from cgrs_cli.recommenders.settings import METHODS
+
+_OPTIONS = {
+    name: set(method.settings.model_fields) - {"name", "label"} for name, method in METHODS.items()
+}
+
+
+def overridden(raw: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A copy of `raw` with one key set.
+
+    `methods.LABEL.option` sets one method's option; a bare `option` sets it for all that have it.
+    """
+    head, _, rest = key.partition(".")
+    if head == "methods" and rest:
+        return {**raw, "methods": _for_one_method(_methods(raw), rest, value)}
+    if head == "sweep" and rest:
+        return {**raw, "sweep": {**_section(raw, "sweep"), rest: value}}
+    if head in Config.model_fields:
+        return _nested(raw, key.split("."), value)
+    methods = _methods(raw)
+    if not any(key in _options(method) for method in methods):
+        known = sorted({*Config.model_fields}.union(*map(_options, methods)))
+        raise UsageError(
+            f"'{key}' is no key of the config or of its methods; {suggest(head, known)}"
+        )
+    return {**raw, "methods": [{**m, key: value} if key in _options(m) else m for m in methods]}
+
+
+def _nested(section: dict[str, Any], path: list[str], value: Any) -> dict[str, Any]:
+    head, *rest = path
+    return {**section, head: _nested(_section(section, head), rest, value) if rest else value}
+
+
+def _section(raw: dict[str, Any], key: str) -> dict[str, Any]:
+    section = raw.get(key) or {}
+    if not isinstance(section, dict):
+        raise UsageError(f"'{key}' has no keys of its own to set")
+    return section
+
+
+def _methods(raw: dict[str, Any]) -> list[dict[str, Any]]:
+    given = raw.get("methods", Config.model_fields["methods"].default)
+    entries = given if isinstance(given, list | tuple) else [given]
+    return [entry if isinstance(entry, dict) else {"name": entry} for entry in entries]
+
+
+def _options(method: dict[str, Any]) -> set[str]:
+    """A plug-in's options are those that its entry gives."""
+    given = {"aggregate", *map(str, method)} - {"name", "label"}
+    return _OPTIONS.get(str(method.get("name")).lower(), given)
+
+
+def _for_one_method(methods: list[dict[str, Any]], key: str, value: Any) -> list[dict[str, Any]]:
+    label, _, option = key.rpartition(".")
+    labels = [str(method.get("label", method.get("name"))) for method in methods]
+    if label not in labels:
+        hint = suggest(label or option, labels)
+        raise UsageError(f"'methods.{key}' should be methods.LABEL.OPTION, with a label: {hint}")
+    place = labels.index(label)
+    return [*methods[:place], {**methods[place], option: value}, *methods[place + 1 :]]

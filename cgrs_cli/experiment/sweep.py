@@ -1,0 +1,51 @@
+"""The variants of a config: one for each point of its sweep's grid."""
+
+import itertools
+import json
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cgrs_cli.errors import UsageError
+from cgrs_cli.experiment.config import Config
+from cgrs_cli.experiment.loading import checked
+from cgrs_cli.experiment.overrides import overridden
+
+MAX_VARIANTS = 1_000
+_FIXED = ("name", "methods", "cutoffs", "epsilons", "sweep")
+
+
+class Variant(NamedTuple):
+    name: str
+    values: dict[str, Any]
+    config: Config
+
+
+def variants(config: Config) -> list[Variant]:
+    """Every point, checked. Without a sweep there is one, with an empty name."""
+    if not config.sweep:
+        return [Variant("", {}, config)]
+    for key, values in config.sweep.items():
+        if key in _FIXED or key.startswith("sweep.") or key.endswith(".label"):
+            raise UsageError(f"sweep: '{key}' cannot be swept, since all points share it")
+        if len({_spelt(value) for value in values}) < len(values):
+            raise UsageError(f"sweep: '{key}' lists a value twice")
+    points = math.prod(map(len, config.sweep.values()))
+    if points > MAX_VARIANTS:
+        raise UsageError(f"sweep: {points:,} points are past the limit of {MAX_VARIANTS:,}")
+    grid = itertools.product(*config.sweep.values())
+    return [_variant(config, dict(zip(config.sweep, point, strict=True))) for point in grid]
+
+
+def _variant(config: Config, values: dict[str, Any]) -> Variant:
+    name = ",".join(f"{key}={_spelt(value)}" for key, value in values.items())
+    raw = config.model_dump(exclude={"sweep"})
+    for key, value in values.items():
+        raw = overridden(raw, key, value)
+    return Variant(name, values, checked(raw, f"sweep point {name}", Path()))
+
+
+def _spelt(value: Any) -> str:
+    return (
+        value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), default=str)
+    )

@@ -1,0 +1,6 @@
+# A quick tour on built-in synthetic data: nothing is downloaded, and no result is about real people.
+dataset:
+  name: demo
+groups:
+  sizes: [2, 4, 6, 8, 10]
+methods: [cgrs, grs, popular, random]
