@@ -1,0 +1,36 @@
+"""The data folder, which parallel jobs share."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cgrs_cli.console import log
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("CGRS_DATA_DIR") or "datasets").expanduser()
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Be the only writer of `path`. The lock ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        log.info("Waiting for another job that is writing %s", path)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()

@@ -1,0 +1,33 @@
+"""The way in to the data layer. Reading a prepared dataset imports nothing heavier than NumPy."""
+
+from pathlib import Path
+
+from cgrs_cli.console import log
+from cgrs_cli.data import cache, catalogue, releases
+from cgrs_cli.data.catalogue import Release, Synthetic
+from cgrs_cli.data.folder import locked
+from cgrs_cli.data.interactions import Interactions
+from cgrs_cli.data.settings import DatasetSettings
+
+
+def load(settings: DatasetSettings) -> Interactions:
+    """The dataset of a config, downloaded and prepared first if need be."""
+    named = None if settings.path else catalogue.find(settings.label)
+    place, stamp = cache.place(settings), cache.stamp(_sources(settings, named))
+    if data := cache.read(place, stamp):
+        return data
+    with locked(place):
+        if data := cache.read(place, stamp):  # Another job made it while this one waited.
+            return data
+        from cgrs_cli.data.build import build
+
+        log.info("Preparing %s", settings.label)
+        data = build(settings, named)
+        cache.write(place, stamp, data)
+        return data
+
+
+def _sources(settings: DatasetSettings, named: Release | Synthetic | None) -> list[Path]:
+    if isinstance(named, Release):
+        return releases.ensure(named)
+    return [path for path in (settings.path, settings.test, settings.titles) if path]

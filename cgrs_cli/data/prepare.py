@@ -1,0 +1,149 @@
+"""From rows to `Interactions`: filter, merge repeated pairs, and put all in one fixed order."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cgrs_cli.data.interactions import Description, Interactions
+from cgrs_cli.data.rows import Rows
+from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.errors import CgrsError
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of a dataset besides its rows."""
+
+    titles: dict[str, str] | None = None
+    sha256: str | None = None
+    citation: str | None = None
+    synthetic: bool = False
+
+
+def join(train: Rows, test: Rows) -> Rows:
+    """One table from a training file and a test file. Only training times decide if it is timed."""
+    ratings = times = None
+    if train.ratings is not None and test.ratings is not None:
+        ratings = np.concatenate([train.ratings, test.ratings])
+    if train.times is not None:
+        later = np.full(len(test), train.times.max()) if test.times is None else test.times
+        times = np.concatenate([train.times, later])
+    held_out = np.repeat([False, True], [len(train), len(test)])
+    users, items = train.users.followed_by(test.users), train.items.followed_by(test.items)
+    return Rows(users, items, ratings, times, held_out)
+
+
+def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactions:
+    dropped: Counter[str] = Counter()
+    if settings.min_rating is not None:
+        assert rows.ratings is not None, "the reader refuses min_rating without ratings"
+        rows = _keep(rows, rows.ratings >= settings.min_rating, "below min_rating", dropped)
+    rows = _merge_pairs(replace(rows, ratings=None), dropped)
+    rows = _drop_the_rare(rows, settings, dropped)
+    if rows.held_out is not None and not rows.held_out.any():
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        raise CgrsError(f"{settings.test} leaves nothing to test on (rows dropped: {reasons})")
+
+    users, items = rows.users.without_unused(), rows.items.without_unused()
+    indptr = np.searchsorted(users.codes, np.arange(len(users.names) + 1, dtype=np.int32))
+    times = rows.times if _has_usable_times(rows) else None
+    description = Description(
+        name=settings.label,
+        synthetic=origin.synthetic,
+        users=len(users.names),
+        items=len(items.names),
+        ratings=len(rows),
+        density=len(rows) / (len(users.names) * len(items.names)),
+        timed=times is not None,
+        dropped=dict(dropped),
+        checksum=_checksum([users.names, items.names], [indptr, items.codes, times, rows.held_out]),
+        source_sha256=origin.sha256,
+        citation=origin.citation,
+    )
+    titles = [origin.titles.get(item, "") for item in items.names] if origin.titles else None
+    return Interactions(
+        indptr, items.codes, times, rows.held_out, users.names, items.names, titles, description
+    )
+
+
+def _keep(rows: Rows, kept: np.ndarray, reason: str, dropped: Counter[str]) -> Rows:
+    lost = len(rows) - int(np.count_nonzero(kept))
+    if lost == len(rows):
+        raise CgrsError(f"no ratings are left: the last {lost:,} were dropped as '{reason}'")
+    if not lost:
+        return rows
+    dropped[reason] += lost
+    return rows.take(kept)
+
+
+def _merge_pairs(rows: Rows, dropped: Counter[str]) -> Rows:
+    """Sort by user and item, and keep each pair once: in training if ever, at its earliest time."""
+    rows = rows.take(_pair_order(rows))
+    first = _starts_a_pair(rows)
+    if rows.held_out is not None:
+        trained = ~np.logical_and.reduceat(rows.held_out, np.flatnonzero(first))
+        leaked = rows.held_out & trained[np.cumsum(first) - 1]
+        rows = _keep(rows, ~leaked, "test pairs also in training", dropped)
+        first = _starts_a_pair(rows)
+    if first.all():
+        return rows
+    times = None if rows.times is None else np.minimum.reduceat(rows.times, np.flatnonzero(first))
+    return replace(_keep(rows, first, "repeated pairs", dropped), times=times)
+
+
+def _pair_order(rows: Rows) -> np.ndarray:
+    keys = rows.users.codes.astype(np.int64)
+    keys *= len(rows.items.names)
+    keys += rows.items.codes
+    row_bits = len(rows).bit_length()
+    if (len(rows.users.names) * len(rows.items.names)).bit_length() + row_bits > 63:
+        return np.argsort(keys)
+    # Sorting keys that carry their row number is several times faster than an argsort.
+    keys <<= row_bits
+    keys |= np.arange(len(rows), dtype=np.uint32)
+    keys.sort()
+    keys &= (1 << row_bits) - 1
+    return keys
+
+
+def _starts_a_pair(rows: Rows) -> np.ndarray:
+    users, items = rows.users.codes, rows.items.codes
+    return np.concatenate([[True], (users[1:] != users[:-1]) | (items[1:] != items[:-1])])
+
+
+def _drop_the_rare(rows: Rows, settings: DatasetSettings, dropped: Counter[str]) -> Rows:
+    """Drop users and items in turn until both minimums hold. Test pairs count towards neither."""
+    sides = []
+    if settings.min_user_items > 1:
+        sides.append(("users", settings.min_user_items, "users below min_user_items"))
+    elif rows.held_out is not None:
+        sides.append(("users", 1, "users with no training items"))
+    if settings.min_item_users > 1:
+        sides.append(("items", settings.min_item_users, "items below min_item_users"))
+    while True:
+        before = len(rows)
+        for side, least, reason in sides:
+            ids = getattr(rows, side)
+            counted = ids.codes if rows.held_out is None else ids.codes[~rows.held_out]
+            enough = np.bincount(counted, minlength=len(ids.names)) >= least
+            rows = _keep(rows, enough[ids.codes], reason, dropped)
+        if len(rows) == before:
+            return rows
+
+
+def _has_usable_times(rows: Rows) -> bool:
+    if rows.times is None:
+        return False
+    times = rows.times if rows.held_out is None else rows.times[~rows.held_out]
+    return bool(times.min() < times.max())
+
+
+def _checksum(ids: list[list[str]], arrays: list[np.ndarray | None]) -> str:
+    digest = hashlib.sha256(json.dumps([ids, [array is None for array in arrays]]).encode())
+    for array in arrays:
+        if array is not None:
+            digest.update(array.data)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Reading tables as people, scripts and spreadsheets save them, or saying where they are wrong."""

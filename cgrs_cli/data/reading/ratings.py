@@ -1,0 +1,90 @@
+"""Reading a ratings file."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from cgrs_cli.data import limits
+from cgrs_cli.data.reading.columns import Wanted, plain
+from cgrs_cli.data.reading.layout import find_layout
+from cgrs_cli.data.reading.records import SEPARATORS, Dialect
+from cgrs_cli.data.reading.table import CellError, Table, read_parquet, read_text
+from cgrs_cli.data.reading.text import Source
+from cgrs_cli.data.reading.times import read_times
+from cgrs_cli.data.reading.values import read_ids, read_numbers
+from cgrs_cli.data.rows import Rows
+from cgrs_cli.data.settings import ROLES, DatasetSettings
+from cgrs_cli.errors import CgrsError
+
+_TIME = re.compile(r"\d{9,}([.,]\d*)?|.*\d+[-/. ]\w+[-/., ]+\d+.*|\d\.\d+[eE]\+?(0?[89]|1\d)")
+
+
+def read_ratings(path: Path, settings: DatasetSettings) -> Rows:
+    table = _read_table(path, settings)
+    if not len(table.columns["user"]):
+        raise CgrsError(f"{path} has a header but no ratings")
+    for key, role in (("min_rating", "rating"), ("time_format", "time")):
+        needed = getattr(settings, key) is not None and (role == "rating" or path == settings.path)
+        if needed and role not in table.columns:
+            raise CgrsError(
+                f"dataset.{key} is set, but {path} has no {role} column. "
+                f"Name it, as in dataset.columns: {{{role}: NAME}}"
+            )
+    try:
+        return _interpret(table, settings)
+    except CellError as error:
+        raise table.fault(error) from None
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise CgrsError(f"{path}: a column's type does not suit it ({error})") from None
+
+
+def _read_table(path: Path, settings: DatasetSettings) -> Table:
+    source = Source(path, limits.FILE_BYTES, ("ratings.*", "u.data", "*.inter"), settings.encoding)
+    wanted = Wanted(ROLES, "dataset.columns", settings.columns or {})
+    with source.open() as file:
+        if file.read(4) == b"PAR1":
+            return read_parquet(source, wanted)
+    separators = [settings.separator] if settings.separator else SEPARATORS
+    dialects = [Dialect(source, separator, settings.quotes) for separator in separators]
+    with closing(source.blocks(settings.skip_lines)) as blocks:
+        if (head := next(blocks, None)) is None:
+            raise CgrsError(f"{path} is empty")
+        layout = find_layout(dialects, head, wanted, _usual_places, settings.header)
+        return read_text(layout, head, blocks)
+
+
+def _usual_places(rows: list[list[str]]) -> dict[str, int]:
+    """With no header: user, item, and then a rating, a time or both, told apart by their looks."""
+    width = len(rows[0])
+    columns = {at: [row[at] for row in rows if len(row) > at and row[at]] for at in range(2, width)}
+    places = {"user": 0, "item": 1}
+    for at, cells in columns.items():
+        if cells:
+            timelike = 2 * sum(bool(_TIME.fullmatch(cell)) for cell in cells) > len(cells)
+            role = "time" if timelike or (at == 3 and set(cells) == {"0"}) else "rating"
+            if role in places:
+                return {}
+            places[role] = at
+    return places
+
+
+def _interpret(table: Table, settings: DatasetSettings) -> Rows:
+    """Columns are taken out of the table as they are read, which frees their memory."""
+    columns = table.columns
+    users = read_ids(columns.pop("user"), "user", table.names.get("user"))
+    items = read_ids(columns.pop("item"), "item", table.names.get("item"))
+    for ids in (users, items):
+        last = ids.codes[-1]
+        is_total = plain(ids.names[last]) in ("total", "totals", "grandtotal", "sum")
+        if is_total and np.count_nonzero(ids.codes == last) == 1:
+            raise CellError(len(ids.codes) - 1, "this looks like a row of totals. Remove it")
+    ratings = times = None
+    if "rating" in columns:
+        codes, numbers = read_numbers(columns.pop("rating"))
+        ratings = None if settings.min_rating is None else numbers[codes]
+    if "time" in columns:
+        times = read_times(columns.pop("time"), settings.time_format)
+    return Rows(users, items, ratings, times)

@@ -1,0 +1,56 @@
+"""Ratings as a file or the generator gives them: in any order, with pairs perhaps repeated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Ids:
+    """A column of ids: row `r` has `names[codes[r]]`. Names are distinct and sorted."""
+
+    codes: np.ndarray
+    names: list[str]
+
+    @classmethod
+    def of(cls, codes: np.ndarray, names: list[str]) -> "Ids":
+        """From names in any order, perhaps repeated."""
+        distinct = sorted(set(names))
+        number = {name: at for at, name in enumerate(distinct)}
+        return cls(np.array([number[name] for name in names], np.int32)[codes], distinct)
+
+    def followed_by(self, other: "Ids") -> "Ids":
+        codes = np.concatenate([self.codes, other.codes + len(self.names)])
+        return Ids.of(codes, self.names + other.names)
+
+    def without_unused(self) -> "Ids":
+        used = np.zeros(len(self.names), bool)
+        used[self.codes] = True
+        if used.all():
+            return self
+        numbers = np.cumsum(used, dtype=np.int32) - 1
+        return Ids(numbers[self.codes], [self.names[at] for at in np.flatnonzero(used)])
+
+
+@dataclass(frozen=True)
+class Rows:
+    users: Ids
+    items: Ids
+    ratings: np.ndarray | None = None
+    times: np.ndarray | None = None
+    """int64 microseconds since 1970."""
+    held_out: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.users.codes)
+
+    def take(self, chosen: np.ndarray) -> "Rows":
+        """The rows that a mask or a list of positions picks."""
+        return Rows(
+            Ids(self.users.codes[chosen], self.users.names),
+            Ids(self.items.codes[chosen], self.items.names),
+            *(
+                None if column is None else column[chosen]
+                for column in (self.ratings, self.times, self.held_out)
+            ),
+        )
