@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from cgrs_cli import __version__, console
+from cgrs_cli.commands.download import download
 from cgrs_cli.commands.failures import reporting
 from cgrs_cli.commands.preprocess import preprocess
 from cgrs_cli.commands.run import run
@@ -26,5 +27,5 @@ def main() -> None:
     """
 
 
-for command in (preprocess, run):
+for command in (download, preprocess, run):
     main.add_command(command)
