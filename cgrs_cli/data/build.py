@@ -1,5 +1,8 @@
 """Preparing a dataset from its source: the generator, a release or a user's files."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 from cgrs_cli.data import releases, synthetic
 from cgrs_cli.data.catalogue import Release, Synthetic
 from cgrs_cli.data.folder import digest
@@ -30,9 +33,13 @@ def _from_files(
     from cgrs_cli.data.reading.ratings import read_ratings
     from cgrs_cli.data.reading.titles import read_titles
 
-    assert settings.path is not None
-    rows = read_ratings(settings.path, settings)
+    path = settings.path
+    assert path is not None
+    rows = read_ratings(path, settings)
     if settings.test:
         rows = join(rows, read_ratings(settings.test, settings))
     titles = read_titles(settings.titles, settings, rows.items.names) if settings.titles else None
-    return prepare(rows, settings, Origin(titles, sha256 or digest(settings.path), citation))
+    with ThreadPoolExecutor() as pool:  # Hash the file on the core that sorting leaves idle.
+        hashing = pool.submit(lambda: sha256 or digest(path))
+        data = prepare(rows, settings, Origin(titles, citation))
+    return replace(data, description=replace(data.description, source_sha256=hashing.result()))

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,8 @@ def read(path: Path, expected_stamp: str) -> Interactions | None:
         return None
     if _outline(arrays) != notes["arrays"]:
         return None
-    fields = dict.fromkeys(_ARRAYS) | arrays | {name: notes[name] for name in _LISTS}
+    fields: dict[str, Any] = {name: arrays.get(name) for name in _ARRAYS}
+    fields |= {name: notes[name] for name in _LISTS}
     return Interactions(**fields, description=Description(**notes["description"]))
 
 

@@ -55,7 +55,7 @@ def _download(release: Release, url: str, staging: Path) -> Path:
         try:
             return Path(store.fetch(release.archive, downloader=downloader))
         except requests.HTTPError as error:
-            cause = f"the server answered {error.response.status_code} {error.response.reason}"
+            cause = str(error).partition(" for url")[0]
         except requests.exceptions.SSLError:
             cause = "the server's TLS certificate could not be verified"
         except requests.RequestException as error:

@@ -18,7 +18,6 @@ class Origin:
     """What is known of a dataset besides its rows."""
 
     titles: dict[str, str] | None = None
-    sha256: str | None = None
     citation: str | None = None
     synthetic: bool = False
 
@@ -47,7 +46,9 @@ def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactio
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         raise CgrsError(f"{settings.test} leaves nothing to test on (rows dropped: {reasons})")
 
-    users, items = rows.users.without_unused(), rows.items.without_unused()
+    users, items = rows.users, rows.items
+    if dropped:
+        users, items = users.without_unused(), items.without_unused()
     indptr = np.searchsorted(users.codes, np.arange(len(users.names) + 1, dtype=np.int32))
     times = rows.times if _has_usable_times(rows) else None
     description = Description(
@@ -60,7 +61,7 @@ def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactio
         timed=times is not None,
         dropped=dict(dropped),
         checksum=_checksum([users.names, items.names], [indptr, items.codes, times, rows.held_out]),
-        source_sha256=origin.sha256,
+        source_sha256=None,
         citation=origin.citation,
     )
     titles = [origin.titles.get(item, "") for item in items.names] if origin.titles else None

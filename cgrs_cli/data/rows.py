@@ -15,9 +15,12 @@ class Ids:
     @classmethod
     def of(cls, codes: np.ndarray, names: list[str]) -> "Ids":
         """From names in any order, perhaps repeated."""
-        distinct = sorted(set(names))
-        number = {name: at for at, name in enumerate(distinct)}
-        return cls(np.array([number[name] for name in names], np.int32)[codes], distinct)
+        order = np.array(sorted(range(len(names)), key=names.__getitem__))
+        ordered = np.array(names, object)[order]
+        is_new = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+        numbers = np.empty(len(names), np.int32)
+        numbers[order] = np.cumsum(is_new) - 1
+        return cls(numbers[codes], ordered[is_new].tolist())
 
     def followed_by(self, other: "Ids") -> "Ids":
         codes = np.concatenate([self.codes, other.codes + len(self.names)])

@@ -16,8 +16,8 @@ def locate(release: Release, folder: Path) -> Path | None:
     for name in (release.archive, f"{release.name}.zip"):
         if (folder / name).is_file():
             return folder / name
-    for name in (release.name, release.folder):
-        if name and (folder / name / release.ratings_file).is_file():
+    for name in (release.name, release.folder or release.name):
+        if (folder / name / release.ratings_file).is_file():
             return folder / name
     return None
 

@@ -1,21 +1,26 @@
 """Reading a ratings file."""
 
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.columns import Wanted, plain
+from cgrs_cli.data.reading.delimited import read_delimited
 from cgrs_cli.data.reading.layout import find_layout
+from cgrs_cli.data.reading.parquet import read_parquet
 from cgrs_cli.data.reading.records import SEPARATORS, Dialect
-from cgrs_cli.data.reading.table import CellError, Table, read_parquet, read_text
+from cgrs_cli.data.reading.table import CellError, Table
 from cgrs_cli.data.reading.text import Source
 from cgrs_cli.data.reading.times import read_times
-from cgrs_cli.data.reading.values import read_ids, read_numbers
-from cgrs_cli.data.rows import Rows
+from cgrs_cli.data.reading.values import check_ratings, read_ids, read_rating_values
+from cgrs_cli.data.rows import Ids, Rows
 from cgrs_cli.data.settings import ROLES, DatasetSettings
 from cgrs_cli.errors import CgrsError
 
@@ -23,7 +28,13 @@ _TIME = re.compile(r"\d{9,}([.,]\d*)?|.*\d+[-/. ]\w+[-/., ]+\d+.*|\d\.\d+[eE]\+?
 
 
 def read_ratings(path: Path, settings: DatasetSettings) -> Rows:
-    table = _read_table(path, settings)
+    rows = _checked_rows(_read_table(path, settings), settings)
+    pa.default_memory_pool().release_unused()
+    return rows
+
+
+def _checked_rows(table: Table, settings: DatasetSettings) -> Rows:
+    path = table.path
     if not len(table.columns["user"]):
         raise CgrsError(f"{path} has a header but no ratings")
     for key, role in (("min_rating", "rating"), ("time_format", "time")):
@@ -53,7 +64,7 @@ def _read_table(path: Path, settings: DatasetSettings) -> Table:
         if (head := next(blocks, None)) is None:
             raise CgrsError(f"{path} is empty")
         layout = find_layout(dialects, head, wanted, _usual_places, settings.header)
-        return read_text(layout, head, blocks)
+        return read_delimited(layout, head, blocks, "%" in (settings.time_format or ""))
 
 
 def _usual_places(rows: list[list[str]]) -> dict[str, int]:
@@ -72,19 +83,22 @@ def _usual_places(rows: list[list[str]]) -> dict[str, int]:
 
 
 def _interpret(table: Table, settings: DatasetSettings) -> Rows:
-    """Columns are taken out of the table as they are read, which frees their memory."""
-    columns = table.columns
-    users = read_ids(columns.pop("user"), "user", table.names.get("user"))
-    items = read_ids(columns.pop("item"), "item", table.names.get("item"))
-    for ids in (users, items):
-        last = ids.codes[-1]
-        is_total = plain(ids.names[last]) in ("total", "totals", "grandtotal", "sum")
-        if is_total and np.count_nonzero(ids.codes == last) == 1:
-            raise CellError(len(ids.codes) - 1, "this looks like a row of totals. Remove it")
-    ratings = times = None
-    if "rating" in columns:
-        codes, numbers = read_numbers(columns.pop("rating"))
-        ratings = None if settings.min_rating is None else numbers[codes]
-    if "time" in columns:
-        times = read_times(columns.pop("time"), settings.time_format)
-    return Rows(users, items, ratings, times)
+    readers: dict[str, Callable[[pa.ChunkedArray], Any]] = {
+        "user": lambda column: read_ids(column, "user", table.names.get("user")),
+        "item": lambda column: read_ids(column, "item"),
+        "rating": check_ratings if settings.min_rating is None else read_rating_values,
+        "time": lambda column: read_times(column, settings.time_format),
+    }
+    with ThreadPoolExecutor() as pool:
+        jobs = {role: pool.submit(readers[role], column) for role, column in table.columns.items()}
+    found = {role: jobs[role].result() for role in ROLES if role in jobs}
+    rows = Rows(found["user"], found["item"], found.get("rating"), found.get("time"))
+    if _ends_in_a_total(rows.users) or _ends_in_a_total(rows.items):
+        raise CellError(len(rows) - 1, "this looks like a row of totals. Remove it")
+    return rows
+
+
+def _ends_in_a_total(ids: Ids) -> bool:
+    last = ids.codes[-1]
+    is_total = plain(ids.names[last]) in ("total", "totals", "grandtotal", "sum")
+    return is_total and np.count_nonzero(ids.codes == last) == 1

@@ -17,7 +17,7 @@ from cgrs_cli.errors import CgrsError
 
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 HEAD_CHARACTERS = 1 << 15
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ class Source:
 
     def _rest_of_row(self, stream: IO[str], text: str, line: int) -> str:
         """Up to the next line end that is not within quotes, or near it if a quote is stray."""
-        quotes, parts, room = text.count('"') if '"' in text else 0, [], limits.LINE_CHARACTERS
+        quotes, room = text.count('"') if '"' in text else 0, limits.LINE_CHARACTERS
+        parts: list[str] = []
         while room > 0 and (part := stream.readline(limits.LINE_CHARACTERS)):
             if len(part) == limits.LINE_CHARACTERS:
                 line += "".join([text, *parts]).count("\n")

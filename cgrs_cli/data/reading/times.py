@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cgrs_cli.data.reading.table import CellError
+from cgrs_cli.data.reading.table import CellError, as_numpy
 from cgrs_cli.data.settings import MICROSECONDS
 
 _NUMBER = r"^[-+]?\d+(\.\d*)?([eE][-+]?\d+)?$"
@@ -24,7 +24,7 @@ def read_times(column: pa.ChunkedArray, time_format: str | None) -> np.ndarray |
         return column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy()
     if not is_pattern and not column.null_count:
         with suppress(pa.ArrowInvalid):
-            return _scale(column.cast(pa.int64()).to_numpy(), time_format)
+            return _scale(as_numpy(column.cast(pa.int64())), time_format)
 
     text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
     empty = pc.equal(text, "").to_numpy()

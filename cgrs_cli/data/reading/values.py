@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -12,78 +11,85 @@ from cgrs_cli.data.reading.records import tidy
 from cgrs_cli.data.reading.table import CellError
 from cgrs_cli.data.rows import Ids
 
-Value = TypeVar("Value")
-
-_NO_ID = re.compile(r"|NaN|NULL|N/A|n/a|<NA>|\\N|#N/A|#[A-Z/0]+[!?]")
-_ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
+_NOT_IDS = {
+    r"|NaN|NULL|N/A|n/a|<NA>|\\N|#N/A|#[A-Z/0]+[!?]": "is missing. Mend or remove the row",
+    r"\d(?:[.,]\d+)?[Ee]\+\d+": "was rounded by a spreadsheet. Save the ids as text",
+    r"(?s:.*\n.*)": "runs over several lines. Look for a stray quote",
+}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,(\d{1,2}|\d{4,})|0,\d+")
 
 
-def read_ids(column: pa.ChunkedArray, role: str, heading: str | None) -> Ids:
-    def check(name: str) -> str:
-        if _NO_ID.fullmatch(name):
-            found = f" ('{name}')" if name else ""
-            raise ValueError(f"the {role} is missing{found}. Mend or remove the row")
-        if _ROUNDED.fullmatch(name):
-            raise ValueError(f"the {role} '{name}' was rounded by a spreadsheet. Save ids as text")
-        if "\n" in name:
-            raise ValueError(f"the {role} runs over several lines. Look for a stray quote")
-        if name == heading and role == "user":
-            raise ValueError("the header appears again. Remove this copy")
-        return name
+@dataclass(frozen=True)
+class _Spellings:
+    """A column as its distinct texts. In each chunk, `numbers[indices]` are the rows' texts."""
 
-    return Ids.of(*_interpret(column, check))
+    texts: list[str]
+    chunks: list[tuple[np.ndarray, np.ndarray]]
+
+    def per_row(self, values: np.ndarray) -> np.ndarray:
+        """From one value a text to one a row."""
+        sizes = np.cumsum([len(indices) for _, indices in self.chunks])
+        column = np.empty(sizes[-1], values.dtype)
+        for (numbers, indices), part in zip(self.chunks, np.split(column, sizes), strict=False):
+            values[numbers].take(indices, out=part, mode="clip")
+        return column
+
+    def first_of(self, chosen: np.ndarray) -> tuple[int, str]:
+        """The first row with a text that the mask picks, and that text."""
+        codes = self.per_row(np.arange(len(self.texts), dtype=np.int32))
+        row = int(chosen[codes].argmax())
+        return row, self.texts[codes[row]]
 
 
-def read_numbers(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's code, and the rating that each code stands for."""
-    codes, numbers = _interpret(column, _rating)
-    return codes, np.array(numbers)
+def read_ids(column: pa.ChunkedArray, role: str, heading: str | None = None) -> Ids:
+    spellings = _spellings(column)
+    faults = _NOT_IDS | {re.escape(heading or ""): "repeats the header. Remove this copy of it"}
+    any_fault = re.compile("|".join(faults))
+    faulty = np.array([not t.isdigit() and bool(any_fault.fullmatch(t)) for t in spellings.texts])
+    if faulty.any():
+        row, text = spellings.first_of(faulty)
+        fault = next(fault for pattern, fault in faults.items() if re.fullmatch(pattern, text))
+        raise CellError(row, f"the {role} {text[:80]!r} {fault}" if text else f"the {role} {fault}")
+    distinct = Ids.of(np.arange(len(spellings.texts)), spellings.texts)
+    return Ids(spellings.per_row(distinct.codes), distinct.names)
 
 
-def _rating(text: str) -> float:
-    try:
-        number = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        found = f"'{text[:80]}' is not a plain number" if text else "is missing"
-        raise ValueError(
+def read_rating_values(column: pa.ChunkedArray) -> np.ndarray:
+    spellings = _spellings(column)
+    return spellings.per_row(_ratings(spellings))
+
+
+def check_ratings(column: pa.ChunkedArray) -> None:
+    """Ratings that no filter needs are checked all the same: a bad one betrays a bad row."""
+    _ratings(_spellings(column))
+
+
+def _ratings(spellings: _Spellings) -> np.ndarray:
+    numbers = np.array([_number(text) for text in spellings.texts])
+    if not np.isfinite(numbers).all():
+        row, text = spellings.first_of(~np.isfinite(numbers))
+        found = f"{text[:80]!r} is not a plain number" if text else "is missing"
+        raise CellError(
+            row,
             f"the rating {found}. Mend or remove the row, or leave the ratings unread with "
-            "dataset.columns: {rating: null}"
+            "dataset.columns: {rating: null}",
         )
-    return number
+    return numbers
 
 
-def _interpret(
-    column: pa.ChunkedArray, read: Callable[[str], Value]
-) -> tuple[np.ndarray, list[Value]]:
-    """Each row's code, and what `read` makes of the text that each code stands for."""
-    if not pa.types.is_dictionary(column.type):
-        column = column.dictionary_encode(null_encoding="encode")
-    coded = column.combine_chunks()
-    spellings = _as_text(coded.dictionary) + [""] * bool(coded.indices.null_count)
-    indices = coded.indices
-    if indices.null_count:
-        indices = indices.cast(pa.int32()).fill_null(len(spellings) - 1)
-    codes = indices.to_numpy()
-    values, problems = [], {}
-    for code, spelling in enumerate(spellings):
-        try:
-            values.append(read(tidy(spelling)))
-        except ValueError as error:
-            problems[code] = str(error)
-    if problems:
-        row = int(np.isin(codes, list(problems)).argmax())
-        raise CellError(row, problems.get(int(codes[row])) or next(iter(problems.values())))
-    return codes, values
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+    except ValueError:
+        return math.nan
 
 
-def _as_text(values: pa.Array) -> list[str]:
-    """Parquet's typed values as a text file would spell them. A whole number has no '.0'."""
-    if pa.types.is_boolean(values.type):
-        values = values.cast(pa.int8())
-    if pa.types.is_float64(values.type):
-        numbers = values.to_numpy(zero_copy_only=False).tolist()
-        return [f"{n:.0f}" if n.is_integer() else "" if math.isnan(n) else str(n) for n in numbers]
-    return [text or "" for text in values.cast(pa.string()).to_pylist()]
+def _spellings(column: pa.ChunkedArray) -> _Spellings:
+    """`column` is dictionary-coded chunk by chunk, and has no nulls or unused entries."""
+    chunks = [chunk for chunk in column.chunks if len(chunk)]
+    united = pa.concat_arrays([chunk.dictionary for chunk in chunks]).dictionary_encode()
+    ends = np.cumsum([len(chunk.dictionary) for chunk in chunks])
+    numbers = np.split(np.from_dlpack(united.indices), ends[:-1])
+    indices = [np.from_dlpack(chunk.indices) for chunk in chunks]
+    texts = [tidy(text) for text in united.dictionary.to_pylist()]
+    return _Spellings(texts, list(zip(numbers, indices, strict=True)))
