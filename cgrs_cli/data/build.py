@@ -8,7 +8,8 @@ from cgrs_cli.data.catalogue import Release, Synthetic
 from cgrs_cli.data.folder import digest
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.prepare import Origin, join, prepare
-from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.data.settings import ROLES, DatasetSettings
+from cgrs_cli.errors import CgrsError
 
 
 def build(settings: DatasetSettings, named: Release | Synthetic | None) -> Interactions:
@@ -23,6 +24,7 @@ def build(settings: DatasetSettings, named: Release | Synthetic | None) -> Inter
         "path": folder / named.ratings_file,
         "titles": named.titles_file and folder / named.titles_file,
         "encoding": named.encoding,
+        "columns": None if named.has_header else {role: at for at, role in enumerate(ROLES, 1)},
     }
     return _from_files(settings.model_copy(update=files), releases.verify(named), named.citation)
 
@@ -37,7 +39,13 @@ def _from_files(
     assert path is not None
     rows = read_ratings(path, settings)
     if settings.test:
-        rows = join(rows, read_ratings(settings.test, settings))
+        test = read_ratings(settings.test, settings)
+        if set(rows.items.names).isdisjoint(test.items.names):
+            raise CgrsError(
+                f"no item of {settings.test}, such as '{test.items.names[0]}', is in {path}. "
+                "Give both files the same order of columns and the same spelling of ids"
+            )
+        rows = join(rows, test)
     titles = read_titles(settings.titles, settings, rows.items.names) if settings.titles else None
     with ThreadPoolExecutor() as pool:  # Hash the file on the core that sorting leaves idle.
         hashing = pool.submit(lambda: sha256 or digest(path))

@@ -47,6 +47,10 @@ class Release:
         return [name for name in (self.titles_file, self.ratings_file) if name]
 
     @property
+    def has_header(self) -> bool:
+        return self.ratings_file.endswith(".csv")
+
+    @property
     def terms(self) -> str:
         sharing = "may be shared on the same terms" if self.redistributable else "no redistribution"
         return f"research use with citation; no commercial use without permission; {sharing}"

@@ -41,12 +41,14 @@ def verify(release: Release) -> str:
 def install(release: Release, source: Path | None = None) -> None:
     """Put checked files in place, from `source`, the mirror or GroupLens. Intact ones stay."""
     from cgrs_cli.data.fetch import fetch
-    from cgrs_cli.data.unpack import unpack
+    from cgrs_cli.data.unpack import locate, unpack
 
     folder = home(release)
     with locked(folder):
         if source is None and _source_if_intact(release):
             return
+        if source is None and not (folder / RECEIPT).exists():
+            source = locate(release, data_folder())  # The user may have put it there.
         staging = folder.with_name(f".partial.{release.name}")
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()

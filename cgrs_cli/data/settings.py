@@ -119,6 +119,10 @@ class DatasetSettings(Settings):
                 raise ValueError(f"'{key}' is for your own files, and needs 'path'")
         return self
 
+    def __hash__(self) -> int:
+        """Settings serve as keys, which the mappings of columns would otherwise prevent."""
+        return hash((self.name, self.path, self.min_rating))
+
     @property
     def label(self) -> str:
         """The name that results show."""

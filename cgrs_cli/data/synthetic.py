@@ -36,9 +36,10 @@ def generate(shape: Synthetic) -> Rows:
     users = np.repeat(np.arange(shape.users, dtype=np.int32), activity)
     items = _pick(random, appeal * np.where(matches, shape.loyalty, 1), user_tastes, activity)
 
-    # The items that nobody picked each take the place of one pick.
-    unpicked = np.flatnonzero(np.bincount(items, minlength=shape.items) == 0)
-    items[random.choice(len(items), len(unpicked), replace=False)] = unpicked
+    # Each item that nobody picked takes the place of one pick of a common item.
+    counts = np.bincount(items, minlength=shape.items)
+    unpicked, spare = np.flatnonzero(counts == 0), np.flatnonzero((counts > 30)[items])
+    items[random.choice(spare, len(unpicked), replace=False)] = unpicked
 
     ratings = random.integers(1, 5, len(items), np.int8) + matches[user_tastes[users], items]
     years = random.normal(_years(shape)[items] - FIRST_YEAR, 6)
@@ -91,8 +92,8 @@ def _appeal(shape: Synthetic, activity: np.ndarray) -> np.ndarray:
     wanted = activity[-places.astype(int)]
     # The middle of the curve gives way, so that the total fits while the top and the tail stay.
     middle = popularity * (popularity > 30) * (1 - popularity / popularity[0])
-    popularity += middle * ((wanted @ users_in_band - popularity @ items_in_band)
-                            / (middle @ items_in_band))  # fmt: skip
+    shortfall = wanted @ users_in_band - popularity @ items_in_band
+    popularity += middle * (shortfall / (middle @ items_in_band))
     effort, weight = wanted / shape.ratings, popularity.copy()
 
     def chance() -> np.ndarray:

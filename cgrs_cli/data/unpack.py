@@ -68,7 +68,7 @@ def _copy(release: Release, source: Path, staging: Path) -> str:
             raise _not_genuine(release, source, f"its {ratings.name} fails the known checksum")
     elif release.sha256:
         with ratings.open("rb") as lines:
-            count = sum(1 for _ in lines) - (ratings.suffix == ".csv")
+            count = sum(1 for _ in lines) - release.has_header
         if count != release.ratings:
             raise _not_genuine(release, source, f"it has {count:,} rows, not {release.ratings:,}")
     return digest(ratings)

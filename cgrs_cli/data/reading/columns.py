@@ -69,7 +69,9 @@ class Wanted:
             elif name := self.given.get(role):
                 hint = suggest(str(name), header)
                 raise ColumnError(f"there is no column '{name}', as {self.setting} says; {hint}")
-        return self._checked(places, f"none of the columns ({', '.join(header)[:200]}) is known as")
+        lacking = " or the ".join(role for role in self.roles[:2] if role not in places)
+        doubt = f"none of the columns ({', '.join(header)[:200]}) is known as the {lacking}"
+        return self._checked(places, doubt)
 
     def by_place(self, usual: dict[str, int], width: int) -> dict[str, int]:
         """For a file with no header, where `usual` is what the values suggest."""
@@ -79,7 +81,7 @@ class Wanted:
         places = self._numbered(width)
         unsaid = {role: at for role, at in usual.items() if role not in self.given}
         places |= {role: at for role, at in unsaid.items() if at not in places.values()}
-        return self._checked(places, "there is no header, and it is not clear which column is")
+        return self._checked(places, "with no header, it is not clear which column is what")
 
     def _matches(self, role: str, header: list[str]) -> list[int]:
         name = self.given.get(role)
@@ -102,7 +104,7 @@ class Wanted:
         for role in self.roles[:2]:
             if role not in places:
                 raise ColumnError(
-                    f"{doubt} the {role}; list what the columns hold, in order, as in "
+                    f"{doubt}; list what the columns hold, in order, as in "
                     f"{self.setting}: [{', '.join(self.roles)}], with 'skip' for any other"
                 )
         if len(set(places.values())) < len(places):

@@ -41,7 +41,7 @@ def read_delimited(layout: Layout, head: Block, rest: Iterator[Block], time_as_t
             bar.update(block.lines)
         parts += [part.result() for part in waiting]
     columns = {role: _column([table[role] for table, _ in parts]) for role in layout.places}
-    names = {role: layout.header[at] for role, at in layout.places.items() if layout.header}
+    names = {role: layout.top.cells[at] for role, at in layout.places.items() if layout.has_header}
     return Table(path, columns, names, [lines for _, lines in parts])
 
 

@@ -12,6 +12,7 @@ from cgrs_cli.errors import CgrsError
 
 HEADER_WITHIN = 30
 """Rows from the top."""
+_NUMERIC = re.compile(r"[-+]?\d[-\d.,:/ ]*")
 
 Guess = Callable[[list[list[str]]], dict[str, int]]
 """From the first rows of a file with no header, to the place of each role."""
@@ -20,24 +21,36 @@ Guess = Callable[[list[list[str]]], dict[str, int]]
 @dataclass(frozen=True)
 class Layout:
     dialect: Dialect
-    header: list[str] | None
-    first_line: int
-    """Of the data."""
-    width: int
+    top: Record
+    """The header, or else the first row of data."""
+    has_header: bool
     places: dict[str, int]
+
+    @property
+    def first_line(self) -> int:
+        """Of the data."""
+        return self.top.line + self.has_header
+
+    @property
+    def width(self) -> int:
+        return len(self.top.cells)
 
     def records(self, block: Block) -> Iterator[Record]:
         """The rows of data. Each has a cell for every column, and nothing beyond them."""
-        named = [at for at, name in enumerate(self.header or []) if name]
-        least = max(*named, *self.places.values()) + 1
+        filled = [at for at, cell in enumerate(self.top.cells) if cell]
+        least, most, first_line = (
+            max(*filled, *self.places.values()) + 1,
+            self.width,
+            self.first_line,
+        )
         for line, cells in self.dialect.records(block):
-            if line < self.first_line:
+            if line < first_line:
                 continue
-            if len(cells) < least or any(cells[self.width :]):
+            if len(cells) < least or any(cells[most:]):
                 mark = self.dialect.separator
                 raise self.dialect.source.fault(
                     line,
-                    f"{mark.join(cells)[:80]!r} has {len(cells)} cell(s), not {self.width}. Mend "
+                    f"{mark.join(cells)[:80]!r} has {len(cells)} cell(s), not {most}. Mend "
                     f"or remove the line, or set dataset.separator if it is not {mark!r}",
                 )
             yield Record(line, cells)
@@ -55,16 +68,16 @@ def find_layout(
         raise CgrsError(f"{source.path} is empty")
     line, cells = rows[at]
     try:
-        if len(cells) < 2:
+        if sum(map(bool, cells)) < 2:
             raise ColumnError(
-                f"{cells[0][:80]!r} is one cell, not a row of a table. Set dataset.separator, or "
-                "dataset.skip_lines if the table starts further down"
+                f"{max(cells)[:80]!r} is one cell, not a row of a table. Remove the line, or set "
+                "dataset.skip_lines if it is a title or dataset.separator if it is a row"
             )
         if found or header or (header is None and _is_header(rows, wanted)):
             _pass_over(rows[:at], dialect, len(cells))
-            return Layout(dialect, cells, line + 1, len(cells), wanted.by_name(cells))
+            return Layout(dialect, rows[at], True, wanted.by_name(cells))
         places = wanted.by_place(guess([row.cells for row in rows]), len(cells))
-        return Layout(dialect, None, line, len(cells), places)
+        return Layout(dialect, rows[at], False, places)
     except ColumnError as error:
         raise source.fault(line, str(error)) from None
 
@@ -88,11 +101,11 @@ def _is_header(rows: list[Record], wanted: Wanted) -> bool:
     first, *rest = (cells for _, cells in rows)
     if len(first) > 2 and first == [str(number) for number in range(len(first))]:
         raise ColumnError("this may be data or numbered column names; set dataset.header")
-    if any(re.fullmatch(r"[-+\d.,:/ ]+", cell) for cell in first):
+    if any(map(_NUMERIC.fullmatch, first)):
         return False
     if wanted.named_in(first) or any(isinstance(name, str) for name in wanted.given.values()):
         return True
-    numeric = [all(re.fullmatch(r"[-+\d.,:/ ]+", c) for c in col) for col in zip(*rest)]  # noqa: B905
+    numeric = [all(map(_NUMERIC.fullmatch, column)) for column in zip(*rest, strict=False)]
     if any(numeric[2:]) or (rest and all(numeric)):
         return True
     if rest and not _has_digit(first) and all(map(_has_digit, rest)):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from cgrs_cli.console import log
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.columns import Wanted, plain
 from cgrs_cli.data.reading.delimited import read_delimited
@@ -64,6 +65,9 @@ def _read_table(path: Path, settings: DatasetSettings) -> Table:
         if (head := next(blocks, None)) is None:
             raise CgrsError(f"{path} is empty")
         layout = find_layout(dialects, head, wanted, _usual_places, settings.header)
+        if not layout.has_header and not settings.columns:
+            order = ", ".join(sorted(layout.places, key=layout.places.__getitem__))
+            log.info("%s has no header: reading it as dataset.columns: [%s]", path, order)
         return read_delimited(layout, head, blocks, "%" in (settings.time_format or ""))
 
 

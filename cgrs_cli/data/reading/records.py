@@ -2,7 +2,6 @@
 
 import csv
 import io
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,11 +22,6 @@ csv.field_size_limit(limits.LINE_CHARACTERS)
 class Record(NamedTuple):
     line: int
     cells: list[str]
-
-
-def tidy(cell: str) -> str:
-    """Text without padding, and with accents spelt one way whichever system saved it."""
-    return unicodedata.normalize("NFC", cell.replace("\ufeff", "").strip())
 
 
 @dataclass(frozen=True)

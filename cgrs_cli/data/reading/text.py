@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
@@ -18,6 +19,8 @@ from cgrs_cli.errors import CgrsError
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 HEAD_CHARACTERS = 1 << 15
 BLOCK_CHARACTERS = 1 << 21
+_SEPARATOR_NOTE = re.compile(r"\Asep=.$", re.MULTILINE)
+"""A first line that is meant for Excel."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,8 @@ class Source:
         return "".join(parts)
 
     def _block(self, line: int, text: str) -> Block:
+        if line == 1:
+            text = _SEPARATOR_NOTE.sub("", text)
         if "\0" in text:
             raise self._not_text(line + text.count("\n", 0, text.index("\0")))
         try:

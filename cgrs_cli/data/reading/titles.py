@@ -9,7 +9,8 @@ from cgrs_cli.console import log
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.columns import Wanted, plain
 from cgrs_cli.data.reading.layout import find_layout
-from cgrs_cli.data.reading.records import SEPARATORS, Dialect, tidy
+from cgrs_cli.data.reading.records import SEPARATORS, Dialect
+from cgrs_cli.data.reading.spelling import tidy, tidy_id
 from cgrs_cli.data.reading.text import Source
 from cgrs_cli.data.settings import TITLE_ROLES, DatasetSettings
 from cgrs_cli.errors import CgrsError
@@ -23,7 +24,7 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> d
             raise source.fault(line, f"the title '{title}' has no item. Mend or remove the row")
         if titles.setdefault(item, title) != title:
             raise source.fault(line, f"item '{item}' already has the title '{titles[item]}'")
-    untitled = [item for item in item_ids if item not in titles]
+    untitled = [item for item in item_ids if not titles.get(item)]
     if len(untitled) == len(item_ids):
         raise CgrsError(
             f"{path} has a title for none of the rated items, such as '{item_ids[0]}'. Spell the "
@@ -49,4 +50,4 @@ def _entries(source: Source, settings: DatasetSettings) -> Iterator[tuple[int, s
         item, title = layout.places["item"], layout.places["title"]
         for block in chain([head], blocks):
             for line, cells in layout.records(block):
-                yield line, tidy(cells[item]), tidy(cells[title])
+                yield line, tidy_id(cells[item]), tidy(cells[title])

@@ -7,15 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from cgrs_cli.data.reading.records import tidy
+from cgrs_cli.data.reading.spelling import NOT_IDS, id_fault, tidy_id
 from cgrs_cli.data.reading.table import CellError
 from cgrs_cli.data.rows import Ids
 
-_NOT_IDS = {
-    r"|NaN|NULL|N/A|n/a|<NA>|\\N|#N/A|#[A-Z/0]+[!?]": "is missing. Mend or remove the row",
-    r"\d(?:[.,]\d+)?[Ee]\+\d+": "was rounded by a spreadsheet. Save the ids as text",
-    r"(?s:.*\n.*)": "runs over several lines. Look for a stray quote",
-}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,(\d{1,2}|\d{4,})|0,\d+")
 
 
@@ -43,13 +38,11 @@ class _Spellings:
 
 def read_ids(column: pa.ChunkedArray, role: str, heading: str | None = None) -> Ids:
     spellings = _spellings(column)
-    faults = _NOT_IDS | {re.escape(heading or ""): "repeats the header. Remove this copy of it"}
-    any_fault = re.compile("|".join(faults))
-    faulty = np.array([not t.isdigit() and bool(any_fault.fullmatch(t)) for t in spellings.texts])
+    any_fault = re.compile("|".join([*NOT_IDS, re.escape(heading or "")]))
+    faulty = np.array([bool(any_fault.fullmatch(text)) for text in spellings.texts])
     if faulty.any():
         row, text = spellings.first_of(faulty)
-        fault = next(fault for pattern, fault in faults.items() if re.fullmatch(pattern, text))
-        raise CellError(row, f"the {role} {text[:80]!r} {fault}" if text else f"the {role} {fault}")
+        raise CellError(row, id_fault(role, text) or "the header appears again. Remove this copy")
     distinct = Ids.of(np.arange(len(spellings.texts)), spellings.texts)
     return Ids(spellings.per_row(distinct.codes), distinct.names)
 
@@ -91,5 +84,5 @@ def _spellings(column: pa.ChunkedArray) -> _Spellings:
     ends = np.cumsum([len(chunk.dictionary) for chunk in chunks])
     numbers = np.split(np.from_dlpack(united.indices), ends[:-1])
     indices = [np.from_dlpack(chunk.indices) for chunk in chunks]
-    texts = [tidy(text) for text in united.dictionary.to_pylist()]
+    texts = [tidy_id(text) for text in united.dictionary.to_pylist()]
     return _Spellings(texts, list(zip(numbers, indices, strict=True)))

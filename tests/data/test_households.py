@@ -1,0 +1,62 @@
+import pytest
+
+from cgrs_cli.data.households import read_groups
+from cgrs_cli.errors import CgrsError
+
+USERS = ["007", "1", "2", "3", "7", "Ann Lee", "user5"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "10 1,2,3\n2 007,7\n",
+        "2\t7, 007\r\n\r\n10\t3, 2, 1",
+        "2: 007, 7\n10: 1, 2, 3\n",
+        "2;007 7\n10;1 2 3\n",
+        '2,"007,7"\n10,"1,2,3"\n',
+        "2 007;7;\n10 1;2;3\n;;\n",
+        "group,user\n10,3\n2,7\n10,1\n2,007\n10,2.0\n",
+        "\ufeffOur households;;\n\nAge;User ID;Household\n9;007;2\n9;7;2\n9;1;10\n9;2;10\n9;3;10\n",
+        ",group_id,user_id\n0,2,007\n1,2,7\n2,10,1\n3,10,2\n4,10,3\n",
+        "group,members\n2,007,7\n10,1,2,3\n",
+        "group,members\n2,\"['007', '7']\"\n10,\"[1, 2, 3]\"\n",
+        "id,member 1,member 2,member 3\n2,007,7,\n10,1,2,3\n",
+    ],
+)
+def test_groups_with_ids_come_in_the_order_of_their_ids(save, content):
+    assert list(read_groups(save(content), USERS).items()) == [("2", [0, 4]), ("10", [1, 2, 3])]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["7,007\n1,2,3\n", "7 007\n\n1  2 3\n", "sep=;\n7;007;\n1;2;3\n", "members\n7,007\n1,2,3\n"],
+)
+def test_groups_without_ids_are_numbered(save, content):
+    assert read_groups(save(content), USERS) == {"1": [0, 4], "2": [1, 2, 3]}
+
+
+def test_an_id_with_a_space_stays_whole(save):
+    assert read_groups(save("Ann Lee,7\nuser5,1\n"), USERS) == {"1": [4, 5], "2": [1, 6]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1 2,3\n\n2 7,07\n", "line 3: '07' is not a user"),
+        ("user9,user8\n1,2\n", "line 1: 'user9' is not a user"),
+        ("1,7\n1,007\n2,3\n", "line 1: the first column may hold groups or members"),
+        ("1,7,007\n2,7,user5\n3,007,user5\n", "line 1: .*'group,members'"),
+        ("1 2,3\n2 7,007\n7,3\n", "line 3: this is not 'id member,member'"),
+        ("1 2,3\n1 7,007\n", "line 2: there already is a group 1"),
+        ("group,user\n1,7\n1,7\n", "line 3: '7' is in group 1 twice"),
+        ("group,user\n1,7\n,3\n", "line 3: the group is missing"),
+        ("group,user\n1,7\n2,\n", "line 3: '2' has no member"),
+        ("club,user\n1,7\n", "line 1: no column is known as the group"),
+        ("group,user\né,7\n".encode("cp1252"), "line 2: .*save the file as UTF-8"),
+        ("group,user\n", "has no groups"),
+        ("", "has no groups"),
+    ],
+)
+def test_faults(save, content, message):
+    with pytest.raises(CgrsError, match=message):
+        read_groups(save(content), USERS)

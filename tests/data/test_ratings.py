@@ -1,0 +1,208 @@
+"""Ratings files as people save them: the same result, or a message with the line and the fix."""
+
+import gzip
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+
+from cgrs_cli.data import limits
+from cgrs_cli.data.reading import text
+from cgrs_cli.errors import CgrsError
+from tests.data.views import pairs, seconds
+
+HEADER = "user,item,rating,time\n"
+BODY = "007,10,4.5,1000000000\n007,é,3,1000000060\n7,10,1,1000000120\n8,20,5,1000000180\n"
+CLEAN = HEADER + BODY
+ROWS = [line.split(",") for line in CLEAN.splitlines()]
+
+
+def lay_out(template, rows=ROWS):
+    return "".join(template.format(*row, n=n - 1 if n else "") for n, row in enumerate(rows))
+
+
+def zipped(**files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name.replace("_", "."), content)
+    return buffer.getvalue()
+
+
+def parquet(**types):
+    frame = pd.read_csv(io.StringIO(CLEAN), dtype={"user": str, "item": str})
+    if types.pop("dated", False):
+        frame["time"] = pd.to_datetime(frame["time"], unit="s", utc=True).dt.tz_convert("Etc/GMT-9")
+    return frame.astype(types).to_parquet()
+
+
+SAME = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "tabs": CLEAN.replace(",", "\t"),
+    "double colons": BODY.replace(",", "::"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces": BODY.replace(",", " "),
+    "aligned": lay_out("  {:<6} {:<6} {:>8} {} \n"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r").replace("é", "e\u0301"),
+    "no last line end": CLEAN.rstrip(),
+    "empty rows": "\n" + CLEAN.replace("\n7", "\n\n  \n,,,\n7") + ",,,\n\n",
+    "title": "Ratings by user and item,,,\nExported,2024\n\n" + CLEAN,
+    "excel note": "sep=;\n" + BODY.replace(",", ";"),
+    "quoted and padded": lay_out('"{}", "{}", "{}", "{}"\n'),
+    "trailing separator": lay_out("{},{},{},{},\n"),
+    "pandas index": lay_out("{n},{},{},{},{}\n"),
+    "pandas floats": CLEAN.replace(",10,", ",10.0,").replace("0\n", "0.0\n"),
+    "other order": "Timestamp,Movie ID,note,STARS,User-Id\n"
+    + lay_out('{3},{1},"two\nlines, ""quoted""",{2},{0}\n', ROWS[1:]),
+    "recbole": "user_id:token,item_id:token,rating:float,timestamp:float\n" + BODY,
+    "time before rating": lay_out("{0},{1},{3},{2}\n", ROWS[1:]),
+    "reversed rows": HEADER + lay_out("{},{},{},{}\n", ROWS[:0:-1]),
+    "milliseconds": HEADER + BODY.replace("\n", "000\n"),
+    "nanoseconds": HEADER + BODY.replace("\n", "000000000\n"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "zip": zipped(README="", ratings_csv=CLEAN),
+    "parquet": parquet(),
+    "typed parquet": parquet(dated=True, user="category", rating="float32"),
+}
+
+
+@pytest.fixture(params=["one block", "a block a line"], autouse=True)
+def _blocks(request, monkeypatch):
+    """Small blocks send all but the first rows through Arrow's reader."""
+    if request.param == "a block a line":
+        monkeypatch.setattr(text, "HEAD_CHARACTERS", 64)
+        monkeypatch.setattr(text, "BLOCK_CHARACTERS", 1)
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_every_form_gives_the_same_interactions(read, form):
+    data = read(SAME[form])
+    assert pairs(data) == [("007", "10"), ("007", "é"), ("7", "10"), ("8", "20")]
+    assert seconds(data) == [1e9, 1e9 + 60, 1e9 + 120, 1e9 + 180]
+    assert data.description.checksum == read(CLEAN).description.checksum
+    assert pairs(read(SAME[form], min_rating=4.5)) == [("007", "10"), ("8", "20")]
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        (lay_out("{1},{0},{2},{3}\n", ROWS[1:]), {"columns": ["item", "user", "rating", "time"]}),
+        (lay_out("x,{0},{1},y,{3}\n", ROWS[1:]), {"columns": "skip, user, item, skip, timestamp"}),
+        ("wer,was,note,wann\n" + BODY, {"columns": {"user": "Wer", "item": 2, "time": "wann"}}),
+        ("a,b,c,d\n" + BODY, {"columns": ["user", "item", "rating", "time"]}),
+        ("0,1,2,3\n" + BODY, {"columns": ["user", "item", "rating", "time"], "header": True}),
+        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+        (CLEAN.encode("cp1252"), {"encoding": "windows-1252"}),
+        (CLEAN.replace(",", "~|~"), {"separator": "~|~"}),
+        ("My ratings\n" + BODY, {"skip_lines": 1}),
+        (lay_out('{},{},{},{},"open\n'), {"quotes": False}),
+    ],
+)
+def test_settings_mend_what_cannot_be_told(read, content, keys):
+    assert read(content, **keys).description.checksum == read(CLEAN).description.checksum
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "\n9,30\n", r"line 7: '9,30' has 2 cell\(s\), not 4.*dataset.separator"),
+        (CLEAN + "9,30,4,5,1000000000\n", r"line 6: .* has 5 cell\(s\)"),
+        (CLEAN + "\n\n,30,4,1000000000\n", "line 8: the user is missing"),
+        (CLEAN + "9,#N/A,4,1000000000\n", "line 6: the item '#N/A' is missing"),
+        (CLEAN + "9,9.78E+12,4,1000000000\n", "line 6: .* rounded by a spreadsheet"),
+        (CLEAN + "9,30,good,1000000000\n", "line 6: the rating 'good'.*rating: null"),
+        (CLEAN + '9,30,"1,234",1000000000\n', "line 6: the rating '1,234'"),
+        (CLEAN + "9,30,4,\n", "line 6: the time is missing.*time: null"),
+        (CLEAN + "9,30,4,soon\n", "line 6: the time 'soon' is not a number"),
+        (CLEAN + "9,30,4,1000000000000\n", "line 6: the times mix units"),
+        (CLEAN + "9,30,4,1.00518E+09\n", "line 6: .* rounded by a spreadsheet"),
+        (CLEAN + CLEAN, "line 6: the header appears again"),
+        (CLEAN + '9,"30,4,1000000000\n9,40,4,1000000000\n', "line 6: a quote.*dataset.quotes"),
+        ('user,item,note\n1,2,"open\n3,4,x\n', "line 2: a quote"),
+        ("user,item\n1,10\n2,20\nTotal,30\n", "line 4: this looks like a row of totals"),
+        (CLEAN.encode("cp1252"), "line 3: this is not utf-8 text.*dataset.encoding"),
+        (CLEAN.encode("utf-16"), "line 1: this is not utf-8 text.*utf-16"),
+        ("wer,was,note,wann\n" + BODY, "line 1: none of the columns.*dataset.columns"),
+        ("user,movie_id,item_id\n1,2,3\n", "line 1: both 'movie_id' and 'item_id'"),
+        ("0,7,10,4\n1,7,20,5\n", "line 1: with no header.*dataset.columns"),
+        ("wer,was\nu1,i1\nu2,i2\n", "line 1: .*set dataset.header"),
+        ("My ratings,,,\n" + BODY, "line 1: .*dataset.skip_lines"),
+        ("1,2,3,1000000000\n" + CLEAN, "line 1: this looks like data"),
+        (HEADER, "has a header but no ratings"),
+        ("\n\n", "is empty"),
+        (b"", "is empty"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (zipped(a_csv=CLEAN, b_csv=CLEAN), "holds 2 files"),
+        (zipped(workbook_xml=""), "save the sheet as CSV"),
+        (parquet()[:-20], "ratings.csv: "),
+        (pd.DataFrame({"user": [1, None], "item": [1, 2]}).to_parquet(), "row 2: the user is"),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_fault_names_its_line_and_fix(read, content, message):
+    with pytest.raises(CgrsError, match=message) as refusal:
+        read(content)
+    assert "ratings.csv" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("dates", "time_format"),
+    [
+        (["2001-09-09 01:46:00", "2001-09-19T01:46:00"], None),
+        (["2001-09-09T03:46:00+02:00", "2001-09-19T01:46:00Z"], None),
+        (["2001-09-09T03:46:00+02:00", "2001-09-19 01:46"], None),
+        (["09/09/2001 01:46", "19/09/2001 01:46"], None),
+        (["9/9/2001 1:46", "9/19/2001 1:46"], None),
+        (["09.09.2001 01:46", "19.09.2001 01:46"], None),
+        (["9 Sep 2001 01:46", "19 Sep 2001 01:46"], None),
+        (["090901 0146", "190901 0146"], "%d%m%y %H%M"),
+        (["090920010146", "190920010146"], "%d%m%Y%H%M"),
+        (["999999960000", "1000863960000"], "milliseconds"),
+    ],
+)
+def test_dates(read, dates, time_format):
+    content = "user::item::date\n1::a::{}\n1::b::{}\n".format(*dates)
+    assert seconds(read(content, time_format=time_format)) == [999_999_960, 1_000_863_960]
+
+
+def test_day_and_month_are_never_guessed(read):
+    content = "user,item,date\n1,a,01/01/2020\n1,b,02/03/2020\n"
+    with pytest.raises(CgrsError, match=r"line 3: .*two ways.*'%m/%d/%Y' or to '%d/%m/%Y'"):
+        read(content)
+    assert seconds(read(content, time_format="%d/%m/%Y")) == [1_577_836_800, 1_583_107_200]
+    with pytest.raises(CgrsError, match="line 5: the time '03/13/2020' does not fit"):
+        read(content + "1,c,13/03/2020\n1,d,03/13/2020\n1,e,14/03/2020\n")
+
+
+@pytest.mark.parametrize(
+    "content", ["1,a\n2,b\n", "1 a 5\n2 b 3\n", "1,a,5,0\n2,b,3,0\n", HEADER + "1,a,5,\n2,b,3,\n"]
+)
+def test_absent_or_equal_times_are_no_times(read, content):
+    data = read(content)
+    assert (pairs(data), data.times, data.description.timed) == ([("1", "a"), ("2", "b")], None, 0)
+
+
+def test_a_column_can_be_left_unread(read):
+    data = read(CLEAN + "9,30,,\n", columns={"rating": None, "time": None})
+    assert (data.description.ratings, data.times) == (5, None)
+
+
+def test_min_rating_needs_ratings(read):
+    with pytest.raises(CgrsError, match=r"min_rating is set, but .* has no rating column"):
+        read("user,item\n1,2\n", min_rating=4)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped(ratings_csv=data)])
+def test_size_limit(read, monkeypatch, pack):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
+    with pytest.raises(CgrsError, match="larger than the limit"):
+        read(pack(BODY.encode() * 100))
+
+
+def test_line_limit(read):
+    with pytest.raises(CgrsError, match="line 6: it is longer than the limit"):
+        read(CLEAN + "x" * 2 * limits.LINE_CHARACTERS)

@@ -1,0 +1,35 @@
+import pytest
+
+from cgrs_cli.errors import CgrsError
+
+RATINGS = "user,item\n1,10\n1,20\n2,30\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ('movieId,title,genres\r\n10,"Lamp, The",A|B\r\n20,Amélie,C|D\r\n99,Unrated,E\r\n', {}),
+        ("10::Lamp, The::A|B\n20::Amélie::C\n", {}),
+        ("10|Lamp, The|1995||0\n20|Amélie|2001||1\n".encode("latin-1"), {"encoding": "latin-1"}),
+        ("item_id:token\tmovie_title:token_seq\n10\tLamp, The\n20\tAme\u0301lie\n", {}),
+        ("Films;\n\nName;ID\nLamp, The;10\nAmélie;20.0\n;\n", {}),
+        ("Lamp, The\t10\nAmélie\t20\n", {"title_columns": ["title", "item"]}),
+    ],
+)
+def test_layouts(read, save, content, keys):
+    assert read(RATINGS, titles=save(content, "t"), **keys).titles == ["Lamp, The", "Amélie", ""]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item,title\n10,Lamp, The\n", r"line 2: .* has 3 cell\(s\), not 2"),
+        ("10,Lamp, The\n20,Heron\n", r"line 2: .* has 2 cell\(s\), not 3"),
+        ("item,title\n10,Lamp\n10,Heron\n", "line 3: item '10' already has the title 'Lamp'"),
+        ("item,title\n010,Lamp\n", "a title for none of the rated items"),
+        ("item,genre\n10,Drama\n", "known as the title.*dataset.title_columns"),
+    ],
+)
+def test_faults(read, save, content, message):
+    with pytest.raises(CgrsError, match=message):
+        read(RATINGS, titles=save(content, "t"))
