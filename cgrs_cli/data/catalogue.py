@@ -128,11 +128,11 @@ _DATASETS: list[Release | Synthetic] = [
     Synthetic(
         "synthetic-demo",
         users=1_000,
-        ratings=50_000,
-        heaviest_user=300,
-        popularity={1: 420, 10: 300, 100: 125, 400: 36, 800: 6},
-        tastes=8,
-        loyalty=20.0,
+        ratings=33_000,
+        heaviest_user=160,
+        popularity={1: 170, 10: 120, 100: 70, 400: 33, 800: 5},
+        tastes=14,
+        loyalty=150.0,
     ),
     Synthetic(
         "synthetic-25m",

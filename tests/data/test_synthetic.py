@@ -15,7 +15,7 @@ def demo():
 def test_the_demo_is_labelled_and_has_its_shape(demo):
     about = demo.description
     assert (about.name, about.synthetic, about.timed) == ("synthetic-demo", True, True)
-    assert (about.users, about.items, about.ratings) == (1_000, 800, 50_000)
+    assert (about.users, about.items, about.ratings) == (1_000, 800, 33_000)
     assert len(set(demo.titles)) == 800
 
 
