@@ -1,0 +1,49 @@
+"""`cgrs report`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument(
+    "folders", metavar="RESULTS_DIR...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write. [default: RESULTS_DIR/report, or results/report for several]",
+)
+@click.option("--cutoff", metavar="K", type=int, help="The cutoff to show. [default: nearest 10]")
+@click.option("--epsilon", metavar="E", type=float, help="The ε to show. [default: nearest 0.1]")
+@click.option(
+    "--size",
+    metavar="N",
+    type=int,
+    help="The group size to show where only one fits. [default: the middle one]",
+)
+@click.option("--full", is_flag=True, help="Make every table and figure, however many studies.")
+def report(
+    folders: tuple[Path, ...],
+    out: Path | None,
+    cutoff: int | None,
+    epsilon: float | None,
+    size: int | None,
+    full: bool,
+) -> None:
+    """Turn results into verdicts, a web page, LaTeX tables and figures.
+
+    Folders that share their data and protocol merge into one study. Others stand side by side.
+    """
+    from cgrs_cli.report.contents import build_report
+    from cgrs_cli.report.output import LISTING, write_report
+    from cgrs_cli.report.render.documents import summary
+
+    # `results/*/` also names the report that was made of them last time.
+    results = [f for f in folders if (f / "manifest.json").exists() or not (f / LISTING).exists()]
+    results = list({folder.resolve(): folder for folder in results or folders}.values())
+    contents = build_report(results, cutoff, epsilon, size, full)
+    default = results[0] if len(results) == 1 else Path("results")
+    page = write_report(contents, out or default / "report")
+    click.echo("\n".join([*summary(contents), f"Wrote {page}"]))

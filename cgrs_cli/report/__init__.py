@@ -1,0 +1,1 @@
+"""`cgrs report`: results folders -> studies -> verdicts, tables and charts -> files."""

@@ -1,0 +1,91 @@
+"""One kind of group in one study: what a table or chart shows, and the words for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from cgrs_cli.report import metrics
+from cgrs_cli.report.exhibits.table import DIFFERS, Cell
+from cgrs_cli.report.results.study import Study
+from cgrs_cli.report.wording import groups_phrase, slug
+
+
+@dataclass(frozen=True)
+class View:
+    study: Study
+    kind: str
+    prefix: str
+    """Starts the names of the study's files."""
+
+    @property
+    def sizes(self) -> list[str]:
+        return self.study.sizes[self.kind]
+
+    @property
+    def size(self) -> str:
+        return self.study.focus.size_among(self.sizes)
+
+    @property
+    def titles(self) -> list[str]:
+        return [method.title for method in self.study.methods]
+
+    def name(self, *parts: str) -> str:
+        kind = self.kind if len(self.study.sizes) > 1 else ""
+        return "-".join(filter(None, [self.prefix, slug(kind, *parts)]))
+
+    def setting(self, size: str | None = None) -> str:
+        return f"{self.study.title}; {groups_phrase(self.kind, size)}"
+
+    def sets(self, which: str) -> pd.DataFrame:
+        rows = self.study.sets
+        return rows[(rows["kind"] == self.kind) & (rows["sets"] == which)]
+
+    def estimates(self, metric: str, size: str) -> dict[str, tuple[float, float]]:
+        """Each method's mean and margin."""
+        return self._estimates.get((metric, size), {})
+
+    def cells(self, metric: str, size: str) -> dict[str, Cell]:
+        """Each method's value, with the best in bold and marks on those that differ from it."""
+        found = self.estimates(metric, size)
+        pick = min if metrics.lower_is_better(metric) else max
+        best = pick(found, key=lambda method: found[method][0], default=None)
+        return {
+            method: Cell.of(
+                mean,
+                margin,
+                metrics.number_format(metric),
+                best=len(found) > 1 and mean == found[best or method][0],
+                mark=DIFFERS if (metric, size, best, method) in self._differing else "",
+            )
+            for method, (mean, margin) in found.items()
+        }
+
+    @cached_property
+    def untested(self) -> list[str]:
+        """The methods that lack a test, at some size, against a method that has it too."""
+        metric, tests = self.study.focus.metric, self.study.comparisons
+        tests = tests[(tests["kind"] == self.kind) & (tests["metric"] == metric)]
+        tested = set(zip(tests["size"], tests["method"], strict=True))
+        shared = [size for size in self.sizes if len(self.estimates(metric, size)) > 1]
+        return [
+            title
+            for title in self.titles
+            if any(title in self.estimates(metric, s) and (s, title) not in tested for s in shared)
+        ]
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[str, str], dict[str, tuple[float, float]]]:
+        rows = self.study.summary[self.study.summary["kind"] == self.kind]
+        found: dict[tuple[str, str], dict[str, tuple[float, float]]] = {}
+        columns = ["metric", "size", "method", "mean", "margin"]
+        for metric, size, method, mean, margin in rows[columns].to_numpy().tolist():
+            found.setdefault((metric, size), {})[method] = mean, margin
+        return found
+
+    @cached_property
+    def _differing(self) -> set[tuple[Any, ...]]:
+        tests = self.study.comparisons
+        tests = tests[(tests["kind"] == self.kind) & tests["differs"]]
+        return set(map(tuple, tests[["metric", "size", "method", "rival"]].to_numpy().tolist()))

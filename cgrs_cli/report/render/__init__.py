@@ -1,0 +1,1 @@
+"""One renderer a format. Each escapes all text: nothing upstream holds markup."""

@@ -1,0 +1,77 @@
+"""The page, the Markdown file and the summary for the terminal."""
+
+import base64
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cgrs_cli.report.contents import Report
+from cgrs_cli.report.verdicts.verdict import Outcome
+
+DISCLAIMER = (
+    "These verdicts are about our reconstruction of the method. No figure here is the paper's."
+)
+PROVISIONAL = (
+    "Provisional verdicts rest on one split, whose groups share users, so their intervals are too "
+    "narrow. Run with --set repeats=5 or more for firmer ones."
+)
+
+
+def page(report: Report, pngs: Mapping[str, bytes]) -> str:
+    images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
+    return _render("index.html", report, {"autoescape": True}, images=images)
+
+
+def markdown(report: Report) -> str:
+    return _render("report.md", report, {"finalize": _markdown_text})
+
+
+def summary(report: Report) -> Iterator[str]:
+    for section in report.studies:
+        yield section.title
+        for verdict in section.verdicts:
+            if verdict.outcome != Outcome.UNJUDGED or len(report.studies) == 1:
+                flag = " (provisional)" if verdict.provisional else ""
+                yield f"  {verdict.claim}: {verdict.outcome} {verdict.scope}".rstrip() + flag
+    for section in report.sweeps:
+        yield section.title
+        yield from (f"  {remark}" for remark in section.remarks)
+    yield DISCLAIMER
+
+
+def _render(template: str, report: Report, escaping: dict[str, Any], **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **escaping,
+    )
+    environment.filters.update(code_block=_code_block, markdown=_Markdown)
+    provisional = any(v.provisional for section in report.studies for v in section.verdicts)
+    caveats = [DISCLAIMER, PROVISIONAL] if provisional else [DISCLAIMER]
+    return environment.get_template(template).render(report=report, caveats=caveats, **values)
+
+
+class _Markdown(str):
+    """Text that is Markdown already."""
+
+
+def _code_block(text: str) -> _Markdown:
+    return _Markdown(textwrap.indent(text.rstrip(), "    "))
+
+
+def _markdown_text(value: object) -> str:
+    r"""
+    >>> print(_markdown_text("1. a|b <i> top_factors _x_"))
+    1\. a\|b \<i> top_factors \_x\_
+    """
+    if isinstance(value, _Markdown):
+        return value
+    text = " ".join(str(value).split())
+    text = re.sub(r"[\\`*\[\]<|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", r"\\\g<0>", text)
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=>|[-+] ))", r"\1\\", text)

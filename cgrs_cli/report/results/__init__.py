@@ -1,0 +1,1 @@
+"""Reading results folders, and merging them into studies."""

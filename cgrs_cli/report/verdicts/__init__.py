@@ -1,0 +1,1 @@
+"""The claims, each judged from a study."""

@@ -1,0 +1,106 @@
+"""What a verdict is, and how the outcomes of single cases add up to one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import pandas as pd
+
+from cgrs_cli.report.results.study import Study
+from cgrs_cli.report.statistics import ALPHA
+from cgrs_cli.report.wording import groups_phrase, sizes_phrase
+
+
+class Outcome(StrEnum):
+    FAILS = "fails"
+    HOLDS = "holds"
+    UNCLEAR = "no clear difference"
+    UNJUDGED = "not judged"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: str
+    outcome: Outcome
+    scope: str
+    """Where the outcome was found."""
+    findings: list[str]
+    provisional: bool = False
+
+
+def unjudged(claim: str, reason: str) -> Verdict:
+    return Verdict(claim, Outcome.UNJUDGED, "", [reason])
+
+
+def outcomes(gain: pd.Series, p: pd.Series) -> pd.Series:
+    """A significant gain holds, and a significant loss fails."""
+    found = pd.Series(Outcome.UNCLEAR.value, gain.index)
+    found[(p < ALPHA) & (gain > 0)] = Outcome.HOLDS.value
+    found[(p < ALPHA) & (gain < 0)] = Outcome.FAILS.value
+    found[p.isna()] = Outcome.UNJUDGED.value
+    return found
+
+
+def overall(found: pd.Series) -> Outcome:
+    """One failure fails a claim. It holds if it does so in most of the cases that were judged."""
+    judged = found[found != Outcome.UNJUDGED]
+    if judged.empty:
+        return Outcome.UNJUDGED
+    if (judged == Outcome.FAILS).any():
+        return Outcome.FAILS
+    return Outcome.HOLDS if (judged == Outcome.HOLDS).mean() > 0.5 else Outcome.UNCLEAR
+
+
+def judge(
+    claim: str,
+    study: Study,
+    cases: pd.DataFrame,
+    describe: Callable[[pd.DataFrame], str],
+    remarks: list[str],
+    outcome: Outcome | None = None,
+) -> Verdict:
+    """Sum up cases that have a subject, kind, size and outcome. `describe` gives their figures."""
+    outcome = outcome or overall(cases["outcome"])
+    several = cases["subject"].nunique() > 1
+    findings = []
+    for each in Outcome:
+        for subject, own in cases.groupby("subject", sort=False):
+            if len(some := own[own["outcome"] == each]):
+                opening = f"{subject}: {each}" if several else each.capitalize()
+                findings.append(f"{opening} {where(some, own)}: {describe(some)}.")
+    scope = _scope(cases, outcome)
+    if outcome != Outcome.HOLDS and (cases["outcome"] == Outcome.HOLDS).any():
+        scope += f"; holds {_scope(cases, Outcome.HOLDS)}"
+    provisional = study.repeats == 1 and outcome != Outcome.UNJUDGED
+    return Verdict(claim, outcome, scope, findings + remarks, provisional)
+
+
+def _scope(cases: pd.DataFrame, outcome: Outcome) -> str:
+    some = cases[cases["outcome"] == outcome]
+    brief = len(some) == len(cases) or cases["kind"].nunique() == 1
+    return where(some, cases) if brief else _share(some, cases)
+
+
+def where(some: pd.DataFrame, cases: pd.DataFrame) -> str:
+    """Name the kinds and sizes of `some` cases, or count them if they are part of a size's."""
+    cells = some[["kind", "size"]].drop_duplicates()
+    if len(cases.merge(cells)) > len(some):
+        return _share(some, cases)
+    if len(some) == len(cases) and cases["kind"].nunique() > 1:
+        return "for every kind and size"
+    return places(some, cases)
+
+
+def places(some: pd.DataFrame, cases: pd.DataFrame) -> str:
+    if (some["kind"] == "file").all():
+        return f"for {groups_phrase('file')}"
+    if cases["kind"].nunique() == 1:
+        return f"at {sizes_phrase(some['size'])}"
+    kinds_at: dict[str, list[str]] = {}
+    for kind, sizes in some.groupby("kind", sort=False)["size"]:
+        kinds_at.setdefault(sizes_phrase(sizes), []).append(kind)
+    return "for " + " and ".join(f"{', '.join(k)} groups at {at}" for at, k in kinds_at.items())
+
+
+def _share(some: pd.DataFrame, cases: pd.DataFrame) -> str:
+    return f"in {len(some):,} of {len(cases):,} cases"
