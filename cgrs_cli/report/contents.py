@@ -106,8 +106,8 @@ def build_report(
     if not full:
         notes.append("Only the main tables and figures are shown; --full makes them all.")
     return Report(
-        title=", ".join(dict.fromkeys(study.data.title for study in studies)),
-        datasets=datasets_table(studies),
+        title=", ".join(dict.fromkeys(study.data.title for study in views)),
+        datasets=datasets_table(list(views)),
         citations=list(dict.fromkeys(s.data.citation for s in studies if s.data.citation)),
         across=[_across([view for study in alone for view in views[study]])] if alone[1:] else [],
         sweeps=[_sweep(sweep, n if sweeps[1:] else None) for n, sweep in enumerate(sweeps, 1)],

@@ -67,11 +67,16 @@ class Sweep:
                 "the test data."
             ]
         title = metrics.title(self.points[0].focus.metric)
-        return [
-            f"Best for {row.method} on validation data: "
-            f"{settings_text(self.points[row.point].point)} ({title} {row.mean:.3f})."
-            for row in self.best.itertuples()
-        ]
+        swept = {method.title: method.swept for method in self.methods}
+        findings = []
+        for row in self.best.itertuples():
+            point = self.points[row.point].point
+            own = {key: point[key] for key in point if key.rpartition(".")[2] in swept[row.method]}
+            findings.append(
+                f"Best for {row.method} on validation data: {settings_text(own)} "
+                f"({title} {row.mean:.3f})."
+            )
+        return findings
 
 
 def find_sweeps(studies: Sequence[Study]) -> list[Sweep]:

@@ -27,5 +27,7 @@ class Chart:
     stamp: str
     """What must stay with the picture wherever it is pasted."""
     ticks: dict[float, str] = field(default_factory=dict)
+    named_x: bool = False
+    """The ticks are names, so none may be left out."""
     log_x: bool = False
     diagonal: bool = False

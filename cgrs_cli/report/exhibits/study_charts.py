@@ -98,35 +98,40 @@ def _set_line(label: str, method: Method, shade: int, rows: pd.DataFrame, x: str
     )
 
 
-def _set_lines(view: View, x: str, y: str) -> list[Series]:
+def _set_lines(view: View, size: str, x: str, y: str) -> list[Series]:
     lines = []
     for which, suffix, shade in (("paper", ", own sets", 1), ("calibrated", "", 0)):
         sets = view.sets(which)
         for method in view.study.methods:
-            rows = sets[(sets["method"] == method.title) & (sets["size"] == view.size)]
+            rows = sets[(sets["method"] == method.title) & (sets["size"] == size)]
             if len(rows):
                 lines.append(_set_line(method.title + suffix, method, shade, rows, x, y))
     return lines
 
 
-def _sets_caption(view: View, subject: str) -> str:
+def _sets_caption(view: View, size: str, subject: str) -> str:
     unless = ", but for the own sets of cgrs" if view.study.named("cgrs") else ""
     return (
-        f"{subject}: {view.setting(view.size)}. The sets are calibrated{unless}. "
+        f"{subject}: {view.setting(size)}. The sets are calibrated{unless}. "
         f"{captions.intervals(view.study)}"
     )
 
 
 def _miss_rates(view: View) -> Chart:
+    """At the size in focus or, if sets fail anywhere, at the size where they fail most."""
+    failures = view.study.sets.query("exceeds")
+    failures = failures[failures["kind"] == view.kind]
+    excess = failures["miss_rate"] - failures["epsilon"]
+    size = failures["size"][excess.idxmax()] if len(failures) else view.size
     return Chart(
         view.name("miss rate by epsilon"),
-        _sets_caption(view, "Miss rate against ε")
+        _sets_caption(view, size, "Miss rate against ε")
         + " Valid sets stay on or under the diagonal."
         + captions.excess("Ringed")
         + captions.calibration(view.study),
         "ε",
         "Miss rate",
-        _set_lines(view, "epsilon", "miss_rate"),
+        _set_lines(view, size, "epsilon", "miss_rate"),
         captions.stamp(view.study),
         diagonal=True,
     )
@@ -158,10 +163,10 @@ def _own_miss_rates(view: View) -> Iterator[Chart]:
 def _size_by_epsilon(view: View) -> Chart:
     return Chart(
         view.name("set size by epsilon"),
-        _sets_caption(view, "Set size against ε"),
+        _sets_caption(view, view.size, "Set size against ε"),
         "ε",
         "Set size (items)",
-        _set_lines(view, "epsilon", "set_size"),
+        _set_lines(view, view.size, "epsilon", "set_size"),
         captions.stamp(view.study),
     )
 
@@ -169,9 +174,9 @@ def _size_by_epsilon(view: View) -> Chart:
 def _size_by_coverage(view: View) -> Chart:
     return Chart(
         view.name("set size by coverage"),
-        _sets_caption(view, "Set size against measured coverage, a point for each ε"),
+        _sets_caption(view, view.size, "Set size against measured coverage, a point for each ε"),
         "Measured coverage (1 − miss rate)",
         "Set size (items)",
-        _set_lines(view, "coverage", "set_size"),
+        _set_lines(view, view.size, "coverage", "set_size"),
         captions.stamp(view.study),
     )

@@ -83,5 +83,6 @@ def sweep_charts(sweep: Sweep, prefix: str) -> Iterator[Chart]:
             lines,
             captions.stamp(first),
             {x[point]: value_text(value) for point, value in values.items()},
+            named_x=not numeric,
             log_x=numeric and 0 < _WIDE * min(x.values()) < max(x.values()),
         )

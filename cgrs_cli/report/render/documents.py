@@ -3,13 +3,14 @@
 import base64
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgrs_cli.report.contents import Report
-from cgrs_cli.report.verdicts.verdict import Outcome
+from cgrs_cli.report.verdicts.verdict import Verdict
 
 DISCLAIMER = (
     "These verdicts are about our reconstruction of the method. No figure here is the paper's."
@@ -18,6 +19,8 @@ PROVISIONAL = (
     "Provisional verdicts rest on one split, whose groups share users, so their intervals are too "
     "narrow. Run with --set repeats=5 or more for firmer ones."
 )
+# The terminal gets a tally where there are more studies than this.
+_MOST_LISTED = 3
 
 
 def page(report: Report, pngs: Mapping[str, bytes]) -> str:
@@ -30,16 +33,25 @@ def markdown(report: Report) -> str:
 
 
 def summary(report: Report) -> Iterator[str]:
-    for section in report.studies:
-        yield section.title
-        for verdict in section.verdicts:
-            if verdict.outcome != Outcome.UNJUDGED or len(report.studies) == 1:
-                flag = " (provisional)" if verdict.provisional else ""
-                yield f"  {verdict.claim}: {verdict.outcome} {verdict.scope}".rstrip() + flag
+    if len(report.studies) <= _MOST_LISTED:
+        for section in report.studies:
+            yield section.title
+            for v in section.verdicts:
+                yield f"  {v.claim}: {v.outcome} {v.scope}".rstrip() + _flag([v])
+    else:
+        yield f"{len(report.studies)} studies of {report.title}"
+        for verdicts in zip(*(section.verdicts for section in report.studies), strict=True):
+            tally = Counter(verdict.outcome for verdict in verdicts).most_common()
+            counts = ", ".join(f"{outcome} in {count}" for outcome, count in tally)
+            yield f"  {verdicts[0].claim}: {counts}{_flag(verdicts)}"
     for section in report.sweeps:
         yield section.title
         yield from (f"  {remark}" for remark in section.remarks)
     yield DISCLAIMER
+
+
+def _flag(verdicts: Iterable[Verdict]) -> str:
+    return " (provisional)" if any(verdict.provisional for verdict in verdicts) else ""
 
 
 def _render(template: str, report: Report, escaping: dict[str, Any], **values: Any) -> str:

@@ -2,23 +2,22 @@
 
 import io
 import math
-import textwrap
-from functools import cache
 from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, get_font
 from matplotlib.lines import Line2D
 
 from cgrs_cli.report.exhibits.chart import Chart, Series
+from cgrs_cli.report.render.figure_text import printable, width, wrapped
 
 # In inches. The margins are fixed, since a layout engine would draw each figure once more.
 _WIDTH, _LEFT, _RIGHT, _BOTTOM, _PLOT, _LINE = 3.4, 0.58, 0.1, 0.42, 1.8, 0.135
+_AXIS, _LEGEND, _KEY = _WIDTH - _LEFT - _RIGHT, _WIDTH - 0.05, 0.39
 _DPI = 250
-_LEGEND_LETTERS = 54
+_SLANT = 45
 
 # The lists' lengths share no factor, so looks stay distinct when each list has run out.
 _COLOURS = [
@@ -28,7 +27,7 @@ _COLOURS = [
 _MARKERS = "os^xDPv*<>hXd"
 _DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1))]
 _SHADE_DASHES: list[Any] = [(0, (1, 1.2)), (0, (4, 1.5)), "-"]
-_SHADE_FILLS = ["none", "left", "full"]
+_SHADE_FILLS = ["none", "none", "full"]
 _ALARM = "#c00000"
 
 _STYLE = {
@@ -59,30 +58,36 @@ class Drawing(NamedTuple):
 
 
 def draw(chart: Chart) -> Drawing:
-    with matplotlib.style.context(["default", _STYLE]):
+    with _styled():
         figure, pdf, png = plot(chart), io.BytesIO(), io.BytesIO()
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         figure.savefig(png, format="png", dpi=_DPI)
     return Drawing(pdf.getvalue(), png.getvalue())
 
 
+def _styled() -> Any:
+    """Our style alone, whatever the user's matplotlibrc says."""
+    return matplotlib.style.context(["default", _STYLE])
+
+
+@_styled()
 def plot(chart: Chart) -> Figure:
-    labels = [textwrap.fill(_printable(s.label), _LEGEND_LETTERS - 8) for s in chart.series]
-    columns = max(1, min(len(labels), _LEGEND_LETTERS // (max(map(len, labels)) + 7)))
-    lines = math.ceil(len(labels) / columns) + sum(label.count("\n") for label in labels)
-    x_label = textwrap.fill(_printable(chart.x_label), 46)
-    bottom = _BOTTOM + _LINE * (x_label.count("\n") + bool(chart.stamp) * (len(x_label) > 12))
+    labels = [wrapped(series.label, _LEGEND - _KEY, 7) for series in chart.series]
+    columns, lines = _legend_shape(labels)
+    x_label = wrapped(chart.x_label, _AXIS, 8)
+    ticks, slant = _ticks(chart)
+    bottom = _BOTTOM + slant + _LINE * (x_label.count("\n") + bool(chart.stamp))
     height = bottom + _PLOT + _LINE * lines + 0.14
 
     figure = Figure(figsize=(_WIDTH, height))
-    box = (_LEFT / _WIDTH, bottom / height, 1 - (_LEFT + _RIGHT) / _WIDTH, _PLOT / height)
+    box = (_LEFT / _WIDTH, bottom / height, _AXIS / _WIDTH, _PLOT / height)
     axes = figure.add_axes(box)
     # Where all points share one x, they stand side by side.
     lone = len(chart.ticks) == 1
     shifts = (np.arange(len(labels)) - (len(labels) - 1) / 2) / len(labels) * lone
     handles = [_plot_series(axes, *pair) for pair in zip(chart.series, shifts, strict=True)]
-    _frame(axes, chart)
-    axes.set(xlabel=x_label, ylabel=_printable(chart.y_label))
+    _frame(axes, chart, ticks, slant > 0)
+    axes.set(xlabel=x_label, ylabel=printable(chart.y_label))
     figure.legend(
         handles,
         labels,
@@ -95,8 +100,7 @@ def plot(chart: Chart) -> Figure:
         handletextpad=0.4,
         labelspacing=0.3,
     )
-    figure.text(0.01, 0.01, chart.stamp.replace(", ", ",\n" if len(x_label) <= 12 else ", "),
-                size=6.5, style="italic", va="bottom")  # fmt: skip
+    figure.text(0.01, 0.01, chart.stamp, size=6.5, style="italic", va="bottom")
     return figure
 
 
@@ -122,7 +126,7 @@ def _plot_series(axes: Axes, series: Series, shift: float) -> Line2D:
     return line
 
 
-def _frame(axes: Axes, chart: Chart) -> None:
+def _frame(axes: Axes, chart: Chart, ticks: dict[float, str], slanted: bool) -> None:
     if chart.log_x:
         axes.set_xscale("log")
         axes.minorticks_off()
@@ -132,31 +136,35 @@ def _frame(axes: Axes, chart: Chart) -> None:
         (x,) = chart.ticks
         axes.set_xlim(x - 0.6, x + 0.6)
     if chart.ticks:
-        ticks = _spaced(chart)
-        axes.set_xticks(list(ticks), list(ticks.values()))
+        slant = {"rotation": _SLANT, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        axes.set_xticks(list(ticks), list(ticks.values()), **slant)
     else:
         axes.locator_params(axis="x", nbins=6)
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
 
 
-def _spaced(chart: Chart) -> dict[float, str]:
-    """The ticks whose labels have room: the axis is about 42 letters long."""
+def _legend_shape(labels: list[str]) -> tuple[int, int]:
+    """The most columns that fit, and the lines of the longest. Legends fill column by column."""
+    for count in range(len(labels), 0, -1):
+        columns = np.array_split(np.array(labels), count)
+        if sum(_KEY + max(width(label, 7) for label in column) for column in columns) <= _LEGEND:
+            break
+    return count, max(sum(label.count("\n") + 1 for label in column) for column in columns)
+
+
+def _ticks(chart: Chart) -> tuple[dict[float, str], float]:
+    """Crowded numbers thin out, and crowded names slant: the labels, and the height added."""
+    if not chart.ticks:
+        return {}, 0
+    labels = {x: printable(text) for x, text in sorted(chart.ticks.items())}
     scale = math.log if chart.log_x else float
-    letter = (scale(max(chart.ticks)) - scale(min(chart.ticks))) / 42
+    inch = (scale(max(labels)) - scale(min(labels))) / (0.9 * _AXIS)
     kept, taken = {}, -math.inf
-    for x, text in sorted(chart.ticks.items()):
-        label = _printable(text)
-        reach = letter * (len(label) + 0.6) / 2
+    for x, label in labels.items():
+        reach = inch * (width(label, 7) + 0.04) / 2
         if scale(x) - reach >= taken:
             kept[x], taken = label, scale(x) + reach
-    return kept
-
-
-def _printable(text: str) -> str:
-    """A character that the font lacks is spelt as its code point, where it would be a blank box."""
-    return "".join(s if ord(s) in _glyphs() else f"[U+{ord(s):04X}]" for s in text)
-
-
-@cache
-def _glyphs() -> frozenset[int]:
-    return frozenset(get_font(findfont("DejaVu Sans")).get_charmap())
+    longest = max(width(label, 7) for label in labels.values())
+    if chart.named_x and (kept != labels or longest > 0.4):
+        return labels, longest * math.sin(math.radians(_SLANT))
+    return kept, 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 from typing import TypeVar
 
 from cgrs_cli.errors import CgrsError, UsageError
@@ -25,9 +26,11 @@ class Focus:
         size: int | None = None,
     ) -> "Focus":
         configs = [variant.config for manifest in manifests for variant in manifest.variants]
-        sizes = sorted({n for c in configs if not c.groups.file for n in c.groups.sizes})
+        sizes = [set(config.groups.sizes) for config in configs if not config.groups.file]
         if size is not None:
-            _check("size", size, sizes)
+            _check("size", size, sorted(set().union(*sizes)))
+        elif sizes and (shared := set.intersection(*sizes)):
+            size = median_low(shared)
         return cls(
             _shared("cutoff", [config.cutoffs for config in configs], cutoff, usual=10),
             _shared("epsilon", [config.epsilons for config in configs], epsilon, usual=0.1),
@@ -43,7 +46,7 @@ class Focus:
         return metric.partition("@")[2] in ("", str(self.cutoff))
 
     def size_among(self, sizes: Sequence[str]) -> str:
-        """The size that was asked for or, failing that, the middle one."""
+        """The size in focus or, where a study lacks it, the study's middle one."""
         return str(self.size) if str(self.size) in sizes else sizes[(len(sizes) - 1) // 2]
 
 

@@ -19,7 +19,8 @@ class Method:
     name: str
     options: dict[str, Any]
     """Without those that are swept."""
-    swept: bool
+    swept: set[str]
+    """The options that follow a sweep."""
     look: int
     """Picks its colour, marker and dashes."""
 
@@ -38,7 +39,7 @@ class Roster:
         titles = distinct(map(self._title, self._settings))
         looks = _looks([entry.name for entry in entries])
         self.methods = [
-            Method(title, entry.name, _options(fixed), fixed != entry.model_dump(), look)
+            Method(title, entry.name, _options(fixed), {*entry.model_dump()} - {*fixed}, look)
             for title, entry, fixed, look in zip(
                 titles, entries, self._settings, looks, strict=True
             )

@@ -1,5 +1,7 @@
 """Claims about rankings."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from cgrs_cli.report import metrics
@@ -108,7 +110,9 @@ def one_method_leads(study: Study) -> Verdict:
             f"{span(some['difference'], '+.3f')}"
         )
 
-    return judge(claim, study, cases, describe, _untested(pairs))
+    family = ["These tests are corrected over all pairs of methods."] if means.shape[1] > 2 else []
+    verdict = judge(claim, study, cases, describe, _untested(pairs) or family)
+    return replace(verdict, scope=f"for {leader} {verdict.scope}")
 
 
 def _against_all(found: pd.Series) -> str:
@@ -140,6 +144,8 @@ def size_matters(study: Study) -> Verdict:
         )
     findings.append("The number of relevant items changes with size too, which moves any method.")
     outcome = overall(found)
-    scope = f"in {(found == outcome).sum()} of {len(found)} cases" if len(found) > 1 else ""
+    scope = f"in {(found == outcome).sum()} of {len(found)} cases"
+    if len(found) == 1:
+        scope = f"between sizes {small['size'].item()} and {large['size'].item()}"
     provisional = study.repeats == 1 and outcome != Outcome.UNJUDGED
     return Verdict(claim, outcome, scope, findings, provisional)

@@ -77,8 +77,12 @@ def judge(
 
 def _scope(cases: pd.DataFrame, outcome: Outcome) -> str:
     some = cases[cases["outcome"] == outcome]
-    brief = len(some) == len(cases) or cases["kind"].nunique() == 1
-    return where(some, cases) if brief else _share(some, cases)
+    if len(some) < len(cases) and cases["kind"].nunique() > 1:
+        return _share(some, cases)
+    scope = where(some, cases)
+    if outcome == Outcome.FAILS and scope != places(some, cases) and len(some) < len(cases):
+        return f"{scope}, {places(some, cases)}"
+    return scope
 
 
 def where(some: pd.DataFrame, cases: pd.DataFrame) -> str:

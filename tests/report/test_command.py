@@ -1,0 +1,105 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from cgrs_cli.commands import main
+from cgrs_cli.commands.report import report as command
+from cgrs_cli.report.contents import build_report
+from cgrs_cli.report.render import figures
+from tests.report.made_up import method
+
+
+@pytest.fixture(autouse=True)
+def _no_drawing(monkeypatch):
+    """Drawing takes most of the time, and has its own tests."""
+    monkeypatch.setattr(figures, "draw", lambda chart: figures.Drawing(b"pdf", b"png"))
+
+
+def report(*arguments):
+    cgrs = type(main)(commands=[command])
+    return CliRunner().invoke(cgrs, ["report", *map(str, arguments)], catch_exceptions=False)
+
+
+def files(out):
+    return {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
+
+
+def test_prints_verdicts_and_lists_what_it_wrote(folder):
+    path = folder(method("cgrs", 0.6), method("grs"))
+    result, out = report(path), path / "report"
+    assert "cgrs is more accurate than grs: holds at sizes 2–3 (provisional)" in result.stdout
+    assert result.stdout.endswith(f"{out / 'index.html'}\n")
+    assert set((out / ".cgrs-files").read_text().split()) == files(out) - {".cgrs-files"}
+
+
+def test_several_folders_go_to_results_report(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths = [folder(method("grs"), data=name) for name in "abcd"]
+    assert "4 studies of a, b, c, d" in report(*paths).stdout
+    assert report(*paths, "results/report").exit_code == 0
+    assert "tables/ndcg-10-by-dataset.tex" in files(tmp_path / "results/report")
+
+
+def test_a_new_report_removes_its_stale_files_and_no_others(folder, tmp_path):
+    out = tmp_path / "out"
+    report(folder(method("cgrs")), "--out", out)
+    mine = [out / "tables/mine.tex", tmp_path / "outside.txt"]
+    for path in mine:
+        path.write_text("mine")
+    with (out / ".cgrs-files").open("a") as listing:
+        listing.write("../outside.txt\n\n")
+    assert "tables/own-miss-rate-cgrs.tex" in files(out)
+    assert report(folder(method("grs")), "--out", out).exit_code == 0
+    assert "tables/own-miss-rate-cgrs.tex" not in files(out)
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+
+
+def test_a_file_that_is_not_ours_is_not_overwritten(folder, tmp_path):
+    (tmp_path / "report.md").write_text("mine")
+    result = report(folder(method("grs")), "--out", tmp_path)
+    assert (result.exit_code, (tmp_path / "report.md").read_text()) == (1, "mine")
+
+
+def cut(path):
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        ("", shutil.rmtree, "there is no folder"),
+        ("manifest.json", lambda path: path.unlink(), "not a finished results folder"),
+        ("manifest.json", cut, "manifest.json is damaged"),
+        ("manifest.json", lambda path: path.write_text("[]"), "manifest.json is damaged"),
+        ("manifest.json", lambda path: path.write_text(json.dumps({"format": 2})), "upgrade"),
+        ("summary.csv", lambda path: path.unlink(), "it has no summary.csv"),
+        ("summary.csv", lambda path: path.write_text(""), "summary.csv is damaged"),
+        ("summary.csv", lambda path: path.write_bytes(b"\xff\xfe,\n"), "summary.csv is damaged"),
+        *((name, cut, f"{name} is damaged") for name in ["summary.csv", "validity.csv"]),
+        ("per_group.csv", cut, "per_group.csv is damaged"),
+    ],
+)
+def test_a_bad_folder_gets_one_message(demo, tmp_path, name, spoil, message):
+    path = shutil.copytree(demo, tmp_path / "copy")
+    spoil(path / name)
+    result = report(path)
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert message in result.stderr
+    assert not (path / "report").exists()
+
+
+@pytest.mark.parametrize("option", ["--cutoff", "--epsilon", "--size"])
+def test_a_focus_that_was_not_measured_is_refused(demo, option):
+    result = report(demo, option, 7)
+    assert (result.exit_code, "choose from" in result.stderr) == (2, True)
+
+
+def test_the_focus_picks_the_summary_s_rows(demo):
+    overview = build_report([demo], cutoff=5, size=4).studies[0].tables[1]
+    summary = pd.read_csv(demo / "summary.csv").query("metric == 'recall@5' and size == 4")
+    assert [(cell.text, cell.margin) for cell in dict(overview.rows)["Recall@5"]] == [
+        (f"{row.mean:.3f}", f"{row.ci_high - row.mean:.3f}") for row in summary.itertuples()
+    ]

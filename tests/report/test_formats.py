@@ -1,0 +1,117 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from cgrs_cli.report.contents import build_report
+from cgrs_cli.report.exhibits.table import Cell, Table
+from cgrs_cli.report.output import write_report
+from cgrs_cli.report.render import figures, latex
+from tests.report.made_up import method
+
+PROBE = """<script>onload = () => {
+  const frame = document.querySelector("iframe").contentWindow, page = frame.document;
+  const badges = [...page.querySelectorAll("#verdicts .badge")].filter(b => b.offsetParent);
+  const lowest = badges[5].getBoundingClientRect().bottom;
+  page.querySelectorAll("details").forEach(details => details.open = true);
+  document.querySelector("output").textContent = JSON.stringify({
+    lowest, title: page.title, width: page.documentElement.scrollWidth,
+    scripts: page.scripts.length, fetched: frame.performance.getEntriesByType("resource").length,
+    images: [...page.images].filter(image => image.naturalWidth).length,
+    headings: [...page.querySelectorAll("th")].map(heading => heading.textContent)});
+}</script><output></output>"""
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_page_stands_alone_and_fits_the_screen(awkward, tmp_path, width):
+    report, out = awkward
+    shutil.copy(out / "index.html", tmp_path)
+    frame = f'<iframe src="index.html" width="{width}" height="800"></iframe>'
+    (tmp_path / "probe.html").write_text(PROBE + frame)
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
+        --disable-background-networking --disable-component-update --allow-file-access-from-files"""
+    root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [program("chromium"), *flags.split(), *root, f"--user-data-dir={tmp_path / 'user'}"]
+    dom = subprocess.check_output([*command, (tmp_path / "probe.html").as_uri()], timeout=120)
+    seen = json.loads(html.unescape(re.search("<output>(.*)</output>", dom.decode())[1]))
+    assert seen["lowest"] < 800
+    assert seen["width"] <= width
+    assert (seen["scripts"], seen["fetched"], seen["images"]) == (0, 0, len(report.charts))
+    assert seen["title"] == "cgrs report: synthetic-demo"
+    assert {"NA", "007", "<script>document.title=1</script>"} < set(seen["headings"])
+
+
+@pytest.mark.parametrize("options", ["10pt", "12pt", "twocolumn"])
+def test_the_tables_compile_and_fit_the_page(awkward, tmp_path, options):
+    cell = Cell("12,345.6", "123.4", best=True, mark="†")
+    rows = [(f"[{n}] a rather long name (split.kind=temporal)", [cell] * 10) for n in range(40)]
+    large = Table("large", "Large", "Large.", "*", [f"method {n}" for n in range(10)], rows)
+    shutil.copytree(awkward[1] / "tables", tmp_path / "tables")
+    (tmp_path / "tables/large.tex").write_text(latex.render(large))
+    inputs = "".join(rf"\input{{tables/{p.name}}}\clearpage" for p in tmp_path.glob("tables/*"))
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass[{options}]{{article}}\usepackage{{booktabs}}"
+        rf"\begin{{document}}{inputs}\end{{document}}"
+    )
+    command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert done.returncode == 0, log[-2000:]
+    assert re.findall("Overfull.*|Float too large.*|Missing character.*", log) == []
+
+
+def test_latex_and_markdown_mark_the_best_and_the_rest(folder, tmp_path):
+    report = build_report([folder(method("grs", 0.4), method("ease", 0.6))])
+    write_report(report, tmp_path / "out")
+    tex = (tmp_path / "out/tables/zero-recall-10-by-size.tex").read_text()
+    assert re.search(r"2 & \\textbf\{0\.400\}[^&†]+& 0\.600.*\\dagger", tex)
+    markdown = (tmp_path / "out/report.md").read_text("utf-8")
+    assert re.search(r"\| 2 \| 0\.400 ± 0\.05\d† \| \*\*0\.600\*\* ± 0\.05\d \|", markdown)
+
+
+def test_labels_stay_text_in_markdown(awkward):
+    markdown = (awkward[1] / "report.md").read_text("utf-8")
+    assert r'| \_\[a\](b) \*c\* \| \`d\` "e", f |' in markdown
+    assert r"| \<script>document.title=1\</script> |" in markdown
+
+
+def test_synthetic_data_is_labelled_everywhere(awkward):
+    report, out = awkward
+    assert all("synthetic" in path.read_text() for path in out.glob("tables/*.tex"))
+    assert {text.get_text() for c in report.charts for text in figures.plot(c).texts} == {
+        "synthetic data"
+    }
+
+
+def test_figures_keep_each_method_s_look_and_their_text_inside(awkward):
+    report, out = awkward
+    looks = {(s.label, s.look) for c in report.charts for s in c.series if not s.shade}
+    assert len(looks) == len({look for _, look in looks}) == 7
+    for chart in report.charts[:3]:
+        figure = figures.plot(chart)
+        legend = figure.legends[0].get_window_extent()
+        assert figure.bbox.x0 <= legend.x0 < legend.x1 <= figure.bbox.x1
+        assert legend.y0 >= figure.axes[0].bbox.y1
+        assert b"/Type3" not in (out / f"figures/{chart.name}.pdf").read_bytes()
+
+
+@pytest.mark.parametrize("size", ["1", "all"])
+def test_a_single_size_is_reported(run_demo, demo, tmp_path, size):
+    users = [line.split(",")[-1] for line in (demo / "groups.csv").read_text().splitlines()[1:]]
+    users = list(dict.fromkeys(users))
+    (tmp_path / "groups.txt").write_text(
+        "".join(f"g{n}\t{','.join(users[3 * n : 3 * n + 2 + n % 2])}\n" for n in range(30))
+    )
+    groups = "groups.sizes=[1]" if size == "1" else f"groups={{file: {tmp_path / 'groups.txt'}}}"
+    (study,) = build_report([run_demo(groups)]).studies
+    ((label, cells),) = study.tables[0].rows
+    assert (label, cells[-1].mark) == (size, "†")
+    assert [t.get_text() for t in figures.plot(study.charts[0]).axes[0].get_xticklabels()] == [size]

@@ -1,0 +1,89 @@
+import pytest
+
+from cgrs_cli.report.contents import build_report
+from tests.report.made_up import method
+
+
+def texts(table):
+    return {label: [cell.text for cell in cells] for label, cells in table.rows}
+
+
+def test_separate_jobs_give_the_report_of_one(demo, run_demo):
+    jobs = [
+        run_demo("methods=[cgrs]"),
+        run_demo("methods=[grs, popular, random]", "groups.sizes=[4]"),
+        run_demo("groups.sizes=[2]"),
+    ]
+    merged = build_report(jobs, size=2)
+    assert merged.studies == build_report([demo]).studies
+    assert not [note for note in merged.notes if "different results" in note]
+
+
+def test_protocols_and_datasets_stand_side_by_side(folder):
+    report = build_report(
+        [
+            folder(method("grs", 0.2)),
+            folder(method("grs", 0.4), kind="temporal"),
+            folder(method("grs", 0.6), method("ease", 0.7), data="other"),
+        ]
+    )
+    assert texts(report.across[0].tables[0]) == {
+        "toy (split.kind=random)": ["0.200", "–"],
+        "toy (split.kind=temporal)": ["0.400", "–"],
+        "other": ["0.600", "0.700"],
+    }
+    assert len({table.name for table in report.tables}) == len(report.tables)
+
+
+def test_one_label_with_different_options_is_two_methods(folder):
+    report = build_report([folder(method("ease", 0.2, l2=1)), folder(method("ease", 0.4, l2=50))])
+    table = report.studies[0].tables[0]
+    assert table.columns == ["ease (l2=1)", "ease (l2=50)"]
+    assert [(c.text, c.best, c.mark) for c in table.rows[0][1]] == [
+        ("0.200", False, "†"),
+        ("0.400", True, ""),
+    ]
+
+
+def test_folders_that_disagree_are_noted(folder):
+    report = build_report([folder(method("grs", 0.2)), folder(method("grs", 0.4))])
+    assert texts(report.studies[0].tables[0])["2"] == ["0.200"]
+    assert "different results for grs" in report.notes[0]
+
+
+@pytest.mark.parametrize("validation", [None, 0.2])
+def test_a_sweep_picks_only_on_validation_data(folder, validation):
+    points = [
+        folder(method("ease", score, l2=l2), values={"l2": l2}, validation=validation)
+        for l2, score in [(100, 0.4), (1, 0.3), (10, 0.6)]
+    ]
+    (sweep,) = build_report([*points, folder(method("grs"), validation=validation)]).sweeps
+    table = sweep.tables[0]
+    assert list(texts(table).items()) == [
+        ("1", ["0.300", "0.500"]),
+        ("10", ["0.600", "0.500"]),
+        ("100", ["0.400", "0.500"]),
+    ]
+    assert sweep.charts[0].series[0].x == [1, 10, 100]
+    assert [cells[0].best for _, cells in table.rows] == [False, bool(validation), False]
+    assert ("on validation data" in table.caption) == bool(validation)
+    if validation:
+        assert sweep.remarks == ["Best for ease on validation data: l2=10 (NDCG@10 0.600)."]
+    else:
+        assert "no best value is named" in sweep.remarks[0]
+
+
+def test_a_real_sweep_names_only_the_keys_that_touch_a_method(run_demo):
+    grid = "sweep={top_factors: [1, all], probe_share: [0.25, 0.5]}"
+    (sweep,) = build_report([run_demo(grid, "split.validation=0.2")]).sweeps
+    cgrs, grs = sweep.remarks
+    assert "probe_share=" in cgrs
+    assert grs.startswith("Best for grs on validation data: top_factors=1 (")
+    assert {chart.stamp for chart in sweep.charts} == {"synthetic data, validation data"}
+
+
+def test_a_sweep_of_the_protocol_has_no_best(run_demo):
+    path = run_demo("sweep={split.train: [0.5, 0.8]}", "split.validation=0.2", "methods=[grs]")
+    (sweep,) = build_report([path]).sweeps
+    assert list(texts(sweep.tables[0])) == ["0.5", "0.8"]
+    assert "differ in protocol" in sweep.remarks[0]
