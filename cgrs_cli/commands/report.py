@@ -36,6 +36,7 @@ def report(
 
     Folders that share their data and protocol merge into one study. Others stand side by side.
     """
+    from cgrs_cli.compute.threads import cores
     from cgrs_cli.report.contents import build_report
     from cgrs_cli.report.output import LISTING, write_report
     from cgrs_cli.report.render.documents import summary
@@ -45,5 +46,5 @@ def report(
     results = list({folder.resolve(): folder for folder in results or folders}.values())
     contents = build_report(results, cutoff, epsilon, size, full)
     default = results[0] if len(results) == 1 else Path("results")
-    page = write_report(contents, out or default / "report")
+    page = write_report(contents, out or default / "report", jobs=cores())
     click.echo("\n".join([*summary(contents), f"Wrote {page}"]))

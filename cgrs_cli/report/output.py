@@ -11,9 +11,9 @@ from cgrs_cli.report.render import documents, figures, latex
 LISTING = ".cgrs-files"
 
 
-def write_report(report: Report, out: Path) -> Path:
-    """Return the page's path."""
-    files = _render(report)
+def write_report(report: Report, out: Path, jobs: int = 1) -> Path:
+    """Return the page's path. Up to `jobs` processes draw the figures."""
+    files = _render(report, jobs)
     earlier = _listed(out)
     for name in files:
         if name not in earlier and (out / name).exists():
@@ -31,12 +31,12 @@ def write_report(report: Report, out: Path) -> Path:
     return out / "index.html"
 
 
-def _render(report: Report) -> dict[str, bytes]:
+def _render(report: Report, jobs: int) -> dict[str, bytes]:
     files, pngs = {}, {}
     with progress("Drawing", len(report.charts), unit="figure") as bar:
-        for chart in report.charts:
-            files[f"figures/{chart.name}.pdf"], pngs[chart.name] = figures.draw(chart)
-            files[f"figures/{chart.name}.png"] = pngs[chart.name]
+        for chart, drawn in zip(report.charts, figures.draw_all(report.charts, jobs), strict=True):
+            files[f"figures/{chart.name}.pdf"] = drawn.pdf
+            files[f"figures/{chart.name}.png"] = pngs[chart.name] = drawn.png
             bar.update()
     texts = {f"tables/{table.name}.tex": latex.render(table) for table in report.tables}
     texts["report.md"] = documents.markdown(report)

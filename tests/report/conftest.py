@@ -33,7 +33,7 @@ def awkward(run_demo, tmp_path_factory):
         {name: random, label: WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW}]"""
     out = tmp_path_factory.mktemp("report")
     report = build_report([run_demo(methods)])
-    write_report(report, out)
+    write_report(report, out, jobs=2)
     return report, out
 
 

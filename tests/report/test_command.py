@@ -15,7 +15,8 @@ from tests.report.made_up import method
 @pytest.fixture(autouse=True)
 def _no_drawing(monkeypatch):
     """Drawing takes most of the time, and has its own tests."""
-    monkeypatch.setattr(figures, "draw", lambda chart: figures.Drawing(b"pdf", b"png"))
+    blank = figures.Drawing(b"pdf", b"png")
+    monkeypatch.setattr(figures, "draw_all", lambda charts, jobs: [blank] * len(charts))
 
 
 def report(*arguments):

@@ -103,6 +103,13 @@ def test_figures_keep_each_method_s_look_and_their_text_inside(awkward):
         assert b"/Type3" not in (out / f"figures/{chart.name}.pdf").read_bytes()
 
 
+def test_one_job_and_two_draw_the_same_bytes(awkward):
+    report, out = awkward
+    chart = report.charts[-1]
+    written = [(out / f"figures/{chart.name}.{suffix}").read_bytes() for suffix in ("pdf", "png")]
+    assert list(figures.draw(chart)) == written
+
+
 @pytest.mark.parametrize("size", ["1", "all"])
 def test_a_single_size_is_reported(run_demo, demo, tmp_path, size):
     users = [line.split(",")[-1] for line in (demo / "groups.csv").read_text().splitlines()[1:]]

@@ -2,6 +2,9 @@
 
 import io
 import math
+import multiprocessing
+import signal
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -17,7 +20,9 @@ from cgrs_cli.report.render.figure_text import printable, width, wrapped
 _WIDTH, _LEFT, _RIGHT, _BOTTOM, _PLOT, _LINE = 3.4, 0.58, 0.1, 0.42, 1.8, 0.135
 _AXIS, _LEGEND, _KEY = _WIDTH - _LEFT - _RIGHT, _WIDTH - 0.05, 0.39
 _DPI = 250
-_SLANT = 45
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+# A process takes about as long to start as four figures take to draw.
+_LEAST_A_PROCESS = 6
 
 # The lists' lengths share no factor, so looks stay distinct when each list has run out.
 _COLOURS = [
@@ -55,6 +60,17 @@ _STYLE = {
 class Drawing(NamedTuple):
     pdf: bytes
     png: bytes
+
+
+def draw_all(charts: Sequence[Chart], jobs: int) -> Iterator[Drawing]:
+    """In order. Matplotlib draws in Python, so the jobs are processes. They leave Ctrl-C to us."""
+    jobs = min(jobs, len(charts) // _LEAST_A_PROCESS)
+    if jobs < 2:
+        yield from map(draw, charts)
+        return
+    context = multiprocessing.get_context("spawn")
+    with context.Pool(jobs, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        yield from pool.imap(draw, charts)
 
 
 def draw(chart: Chart) -> Drawing:
@@ -130,14 +146,15 @@ def _frame(axes: Axes, chart: Chart, ticks: dict[float, str], slanted: bool) -> 
     if chart.log_x:
         axes.set_xscale("log")
         axes.minorticks_off()
+    if chart.named_x:
+        axes.set_xmargin(0.12)
     if chart.diagonal:
         axes.axline((0, 0), slope=1, color="#444444", linewidth=0.6, zorder=1)
     if len(chart.ticks) == 1:
         (x,) = chart.ticks
         axes.set_xlim(x - 0.6, x + 0.6)
     if chart.ticks:
-        slant = {"rotation": _SLANT, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        axes.set_xticks(list(ticks), list(ticks.values()), **slant)
+        axes.set_xticks(list(ticks), list(ticks.values()), **(_SLANTED if slanted else {}))
     else:
         axes.locator_params(axis="x", nbins=6)
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
@@ -158,13 +175,13 @@ def _ticks(chart: Chart) -> tuple[dict[float, str], float]:
         return {}, 0
     labels = {x: printable(text) for x, text in sorted(chart.ticks.items())}
     scale = math.log if chart.log_x else float
-    inch = (scale(max(labels)) - scale(min(labels))) / (0.9 * _AXIS)
+    inch = (scale(max(labels)) - scale(min(labels))) / ((0.8 if chart.named_x else 0.9) * _AXIS)
     kept, taken = {}, -math.inf
     for x, label in labels.items():
         reach = inch * (width(label, 7) + 0.04) / 2
         if scale(x) - reach >= taken:
             kept[x], taken = label, scale(x) + reach
     longest = max(width(label, 7) for label in labels.values())
-    if chart.named_x and (kept != labels or longest > 0.4):
-        return labels, longest * math.sin(math.radians(_SLANT))
+    if chart.named_x and (kept != labels or longest > 0.7):
+        return labels, longest * math.sin(math.radians(_SLANTED["rotation"]))
     return kept, 0

@@ -13,7 +13,7 @@ from cgrs_cli.report.render.tex_text import escape, pieces, width
 # Widths are in ems of \footnotesize, for the narrowest of the standard classes' pages.
 _PAGE, _COLUMN, _GAP = 39.0, 26.0, 1.0
 _HEADING, _LABEL = 8.0, 16.0
-_LINES = 34
+_LINES = 36
 _MARKS = {"": "", "†": r"\rlap{$^\dagger$}", "‡": r"\rlap{$^\ddagger$}"}
 
 
@@ -33,7 +33,7 @@ def render(table: Table) -> str:
 
     lines = [r"% Needs \usepackage{booktabs}."]
     for number, run in enumerate(floats):
-        caption = f"{table.heading}, continued from the table before." if number else table.caption
+        caption = f"(Continued.) {table.caption}" if number else table.caption
         label = "" if number else rf"\label{{tab:{table.name}}}"
         tabulars = ("\n".join(_tabular(table, *blocks[block])) for block in run)
         lines += [
@@ -72,7 +72,7 @@ def _cell(cell: Cell) -> str:
 
 
 def _cell_width(cell: Cell) -> float:
-    return 1.05 * width(cell.text) + (1 + 0.88 * width(cell.margin) if cell.margin else 0)
+    return width(cell.text) + (1 + 0.85 * width(cell.margin) if cell.margin else 0)
 
 
 def _text(text: str, limit: float, align: str, ragged: str) -> str:
@@ -83,7 +83,16 @@ def _text(text: str, limit: float, align: str, ragged: str) -> str:
 
 
 def _breakable(word: str, limit: float = _LABEL) -> str:
-    return (r"\hskip0pt plus1pt\relax " if width(word) > limit else "").join(pieces(word))
+    """Let a word that is longer than a line break: after a sign, or failing that anywhere."""
+    if width(word) <= limit:
+        return escape(word)
+    return (
+        "".join(
+            rf"{piece}\penalty{5000 if piece.isalnum() else 100}\hskip0pt plus1pt\relax "
+            for piece in pieces(word)[:-1]
+        )
+        + pieces(word)[-1]
+    )
 
 
 def _lines(text: str, limit: float) -> int:

@@ -64,7 +64,7 @@ def _piece(sign: str, after: str) -> str:
         return " "
     if " " < sign <= "~":
         return sign + "{}" if sign in "-'," and after == sign else sign
-    base, *accents = unicodedata.normalize("NFD", sign)
+    base, *accents = list(unicodedata.normalize("NFD", sign))
     if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
     return f"{{[}}U+{ord(sign):04X}{{]}}"
