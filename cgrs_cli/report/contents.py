@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import yaml
 
@@ -24,8 +23,6 @@ from cgrs_cli.report.verdicts import accuracy, sets
 from cgrs_cli.report.verdicts.verdict import Verdict
 from cgrs_cli.report.wording import distinct, settings_text, slug
 
-Exhibit = TypeVar("Exhibit", Table, Chart)
-
 CLAIMS = [
     accuracy.beats_grs,
     sets.own_sets_are_valid,
@@ -34,8 +31,8 @@ CLAIMS = [
     sets.calibrated_sets_are_valid,
     accuracy.one_method_leads,
 ]
-# With more pairs of study and kind than this, each gets only its main tables and charts.
-MOST_IN_FULL = 4
+# With more pairs of study and kind than these, each gets only its main tables, or its main charts.
+MOST_FOR_ALL_TABLES, MOST_FOR_ALL_CHARTS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -97,21 +94,29 @@ def build_report(
     swept = [study for sweep in sweeps for study in sweep.points]
     alone = [study for study in studies if study not in swept]
     views = _views([*alone, *swept])
-    full = full or sum(map(len, views.values())) <= MOST_IN_FULL
+    shown = sum(map(len, views.values()))
+    all_tables, all_charts = (
+        full or shown <= n for n in (MOST_FOR_ALL_TABLES, MOST_FOR_ALL_CHARTS)
+    )
+    tables = [main_tables, further_tables] if all_tables else [main_tables]
+    charts = [main_charts, further_charts] if all_charts else [main_charts]
 
     notes = [note for study in studies for note in study.notes]
     for folder in folders:
         origin = f"{_name(folder)}: " if len(folders) > 1 else ""
         notes += [origin + note for note in folder.manifest.notes]
-    if not full:
-        notes.append("Only the main tables and figures are shown; --full makes them all.")
+    if not all_charts:
+        fewer = "figures" if all_tables else "tables and figures"
+        notes.append(f"Only the main {fewer} are shown; --full makes them all.")
     return Report(
         title=", ".join(dict.fromkeys(study.data.title for study in views)),
         datasets=datasets_table(list(views)),
         citations=list(dict.fromkeys(s.data.citation for s in studies if s.data.citation)),
         across=[_across([view for study in alone for view in views[study]])] if alone[1:] else [],
         sweeps=[_sweep(sweep, n if sweeps[1:] else None) for n, sweep in enumerate(sweeps, 1)],
-        studies=[_study(views[study], full, full or study in alone) for study in views],
+        studies=[
+            _study(views[s], tables, charts if all_tables or s in alone else []) for s in views
+        ],
         notes=list(dict.fromkeys(notes)),
         sources=[_source(folder) for folder in folders],
     )
@@ -132,15 +137,15 @@ def _across(views: list[View]) -> Section:
 
 def _sweep(sweep: Sweep, number: int | None) -> Section:
     name = f"sweep-{number}" if number else "sweep"
-    tables, charts = list(sweep_tables(sweep, name)), list(sweep_charts(sweep, name))
-    return Section(name, sweep.title, sweep.findings, tables=tables, charts=charts)
+    charts = [chart for chart in sweep_charts(sweep, name) if chart.series]
+    return Section(name, sweep.title, sweep.findings, [], list(sweep_tables(sweep, name)), charts)
 
 
-def _study(views: list[View], full: bool, drawn: bool) -> Section:
-    def gathered(*makers: Callable[[View], Iterable[Exhibit]]) -> list[Exhibit]:
-        chosen = makers if full else makers[:1]
-        return [exhibit for make in chosen for view in views for exhibit in make(view)]
-
+def _study(
+    views: list[View],
+    tables: Sequence[Callable[[View], Iterable[Table]]],
+    charts: Sequence[Callable[[View], Iterable[Chart]]],
+) -> Section:
     study = views[0].study
     shown = {key: value for key, value in study.protocol.items() if value is not None}
     return Section(
@@ -148,8 +153,8 @@ def _study(views: list[View], full: bool, drawn: bool) -> Section:
         title=study.title,
         remarks=[settings_text({key: shown[key] for key in shown if key not in CHECKSUMS})],
         verdicts=[claim(study) for claim in CLAIMS],
-        tables=gathered(main_tables, further_tables),
-        charts=[c for c in gathered(main_charts, further_charts) if c.series] if drawn else [],
+        tables=[table for make in tables for view in views for table in make(view)],
+        charts=[c for make in charts for view in views for c in make(view) if c.series],
     )
 
 

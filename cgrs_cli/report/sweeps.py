@@ -35,7 +35,11 @@ class Sweep:
 
     @property
     def changes_protocol(self) -> bool:
-        return bool(differing([study.protocol for study in self.points]))
+        return self._changes_groups or bool(differing([s.protocol for s in self.points]))
+
+    @property
+    def _changes_groups(self) -> bool:
+        return any(key.startswith("groups") for key in self.keys)
 
     def means(self, metric: str) -> pd.DataFrame:
         """Each method's `mean` at each `point`, over the kinds and sizes that it has at them all.
@@ -43,8 +47,9 @@ class Sweep:
         The `margin` is the mean of theirs, which is no less than that of their mean.
         """
         rows = pd.concat(s.means(metric).assign(point=i) for i, s in enumerate(self.points))
-        has = rows.groupby(["method", "kind", "size"])["point"].transform("size")
-        rows = rows[has == rows.groupby("method")["point"].transform("nunique")]
+        if not self._changes_groups:
+            has = rows.groupby(["method", "kind", "size"])["point"].transform("size")
+            rows = rows[has == rows.groupby("method")["point"].transform("nunique")]
         return rows.groupby(["method", "point"])[["mean", "margin"]].mean().reset_index()
 
     @cached_property

@@ -87,3 +87,21 @@ def test_a_sweep_of_the_protocol_has_no_best(run_demo):
     (sweep,) = build_report([path]).sweeps
     assert list(texts(sweep.tables[0])) == ["0.5", "0.8"]
     assert "differ in protocol" in sweep.remarks[0]
+
+
+def test_a_sweep_of_the_sizes_shows_each_point_s_own_groups(run_demo):
+    (sweep,) = build_report([run_demo("sweep={groups.sizes: [[2], [3]]}", "methods=[grs]")]).sweeps
+    assert sweep.charts[0].ticks == {0: "[2]", 1: "[3]"}
+    assert len(sweep.charts[0].series[0].y) == 2
+
+
+def test_a_size_that_had_no_group_is_left_out(run_demo):
+    path = run_demo("groups.count=4", "relevance=all", "groups.sizes=[2, 30]", "methods=[grs]")
+    assert list(texts(build_report([path]).studies[0].tables[0])) == ["2"]
+
+
+def test_a_large_report_holds_less_unless_it_is_full(folder):
+    paths = [folder(method("grs"), data=name) for name in "abcde"]
+    brief, full = (build_report(paths, full=flag).studies[0] for flag in (False, True))
+    assert (len(brief.tables), len(brief.charts)) == (4, 3)
+    assert "a-auc-by-size" in {t.name for t in full.tables} & {c.name for c in full.charts}

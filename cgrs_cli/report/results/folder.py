@@ -39,8 +39,6 @@ def read_folder(path: Path, manifest: Manifest, focus: Focus) -> Folder:
     summary = _read(path / "summary.csv", ["metric"], ["mean", "ci_low", "ci_high", "groups"])
     _check_summary(path / "summary.csv", summary, manifest, focus)
     summary = summary[summary["groups"] > 0].copy()
-    if summary.empty:
-        raise CgrsError(f"{path} has nothing to report: no group had a relevant item")
     drawn = summary["variant"].map(repeats)
     summary["n"] = drawn.where(drawn > 1, summary["groups"])
     summary["margin"] = (summary["ci_high"] - summary["ci_low"]) / 2
@@ -71,16 +69,23 @@ def _read(path: Path, texts: list[str], numbers: list[str]) -> pd.DataFrame:
 
 
 def _check_summary(path: Path, summary: pd.DataFrame, manifest: Manifest, focus: Focus) -> None:
+    """A kind and size with no group has no rows. Every other has each metric of each method."""
+    cells = summary.loc[summary["metric"] == focus.metric, ["variant", "kind", "size"]]
+    metrics = summary["metric"].unique()
     expected = {
-        (variant.name, method.label): variant.config.groups.cells
+        (variant.name, method.label, kind, size, metric)
         for variant in manifest.variants
+        for _, kind, size in set(cells[cells["variant"] == variant.name].itertuples(index=False))
         for method in variant.config.methods
+        for metric in metrics
     }
-    cells = summary[summary["metric"] == focus.metric].groupby(["variant", "method"]).size()
-    metrics = summary.groupby(_KEYS).size().groupby("variant").nunique()
-    repeated = summary.duplicated([*_KEYS, "metric"]).any()
-    if cells.to_dict() != expected or (metrics > 1).any() or repeated:
+    found = list(map(tuple, summary[[*_KEYS, "metric"]].to_numpy().tolist()))
+    if len(found) != len(expected) or set(found) != expected:
         raise damaged(path, "its rows are not those that manifest.json describes")
+    for variant in manifest.variants:
+        if not (cells["variant"] == variant.name).any():
+            at = f" at {variant.name}" if variant.name else ""
+            raise CgrsError(f"{path} has no rows{at}: no group had a relevant item, or it is cut")
 
 
 def _read_validity(path: Path, cells: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
@@ -92,9 +97,9 @@ def _read_validity(path: Path, cells: pd.DataFrame, manifest: Manifest) -> pd.Da
         for method in variant.config.methods
     }
     expected = sum(rows_a_cell[key] for key in zip(cells["variant"], cells["method"], strict=True))
-    rows = rows.merge(cells, on=_KEYS).drop_duplicates([*_KEYS, "sets", "epsilon"])
-    if len(rows) < expected:
-        raise damaged(path, f"it has {len(rows):,} of its {expected:,} rows")
+    if len(rows) != expected:
+        raise damaged(path, f"it has {len(rows):,} rows, and summary.csv calls for {expected:,}")
+    rows = rows.merge(cells, on=_KEYS)
     return rows[[*_KEYS, "sets", *means, "n"]].assign(
         margin=(rows["ci_high"] - rows["ci_low"]) / 2,
         set_size_margin=rows["set_size"] - rows["set_size_ci_low"],

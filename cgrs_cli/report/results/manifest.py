@@ -40,15 +40,9 @@ class MethodEntry(_Part):
 
 
 class _Groups(_Part):
-    kinds: list[str]
     sizes: list[int]
     count: int
     file: str | None = None
-
-    @property
-    def cells(self) -> int:
-        """How many pairs of kind and size the summary has."""
-        return 1 if self.file else len(self.kinds) * len(self.sizes)
 
 
 class Config(_Part):

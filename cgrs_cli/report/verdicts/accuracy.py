@@ -73,8 +73,9 @@ def _other_metrics(study: Study) -> list[str]:
     if cases.empty:
         return []
     ahead, behind = (cases[cases["outcome"] == each] for each in (Outcome.HOLDS, Outcome.FAILS))
+    one_kind = len(study.sizes) == 1
     losses = "; ".join(
-        f"{metrics.title(metric)} {places(rows, cases)}"
+        f"{metrics.title(metric)} " + (places(rows, cases) if one_kind else f"in {len(rows)}")
         for metric, rows in behind.groupby("metric", sort=False)
     )
     return [
@@ -126,8 +127,11 @@ def size_matters(study: Study) -> Verdict:
     subjects = [method.title for method in study.named("cgrs") or study.methods[:1]]
     means = study.means(metric)
     means = means[means["method"].isin(subjects) & (means["size"] != "all")]
-    by_size = means.sort_values("size", key=pd.to_numeric).groupby(["method", "kind"], sort=False)
-    small, large = by_size.first(), by_size.last()
+    means = means.astype({"size": int})
+    sizes = means.groupby(["method", "kind"], sort=False)["size"]
+    small, large = (
+        means.loc[ends].set_index(["method", "kind"]) for ends in (sizes.idxmin(), sizes.idxmax())
+    )
     varied = small["size"] != large["size"]
     small, large = small[varied], large[varied]
     if small.empty:
