@@ -105,3 +105,10 @@ def test_a_large_report_holds_less_unless_it_is_full(folder):
     brief, full = (build_report(paths, full=flag).studies[0] for flag in (False, True))
     assert (len(brief.tables), len(brief.charts)) == (4, 3)
     assert "a-auc-by-size" in {t.name for t in full.tables} & {c.name for c in full.charts}
+
+
+def test_each_kind_has_its_own_tables(demo, run_demo):
+    (study,) = build_report([demo, run_demo("groups.kinds=[similar]")]).studies
+    headings = {table.name: table.heading for table in study.tables}
+    assert headings["similar-auc-by-size"] == "AUC by group size, similar groups"
+    assert len(set(headings.values())) == len(study.tables)

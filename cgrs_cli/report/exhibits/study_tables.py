@@ -38,7 +38,7 @@ def _by_size(view: View, metric: str) -> Table:
     heading = f"{captions.quantity(view.study, metric)} by group size{captions.direction(metric)}"
     return Table(
         view.name(metric, "by size"),
-        heading,
+        view.heading(heading),
         f"{heading}: {view.setting()}. {captions.intervals(view.study)}{captions.marks([view])}",
         "Size",
         view.titles,
@@ -54,7 +54,7 @@ def _overview(view: View) -> Table:
     ]
     return Table(
         view.name("metrics"),
-        f"All metrics, size {view.size}",
+        view.heading(f"All metrics, size {view.size}"),
         f"All metrics: {view.setting(view.size)}. "
         f"{captions.intervals(study)}{captions.marks([view])}",
         "Metric",
@@ -85,7 +85,7 @@ def _grid(
     columns = list(dict.fromkeys(column for _, column in cells))
     return Table(
         view.name(name),
-        heading,
+        view.heading(heading),
         f"{heading}: {view.setting()}. {captions.intervals(view.study)}{notes}",
         "Size",
         columns,

@@ -35,6 +35,9 @@ class View:
         kind = self.kind if len(self.study.sizes) > 1 else ""
         return "-".join(filter(None, [self.prefix, slug(kind, *parts)]))
 
+    def heading(self, text: str) -> str:
+        return f"{text}, {groups_phrase(self.kind)}" if len(self.study.sizes) > 1 else text
+
     def setting(self, size: str | None = None) -> str:
         return f"{self.study.title}; {groups_phrase(self.kind, size)}"
 
