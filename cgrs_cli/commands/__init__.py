@@ -8,6 +8,7 @@ from cgrs_cli import __version__, console
 from cgrs_cli.commands.download import download
 from cgrs_cli.commands.failures import reporting
 from cgrs_cli.commands.preprocess import preprocess
+from cgrs_cli.commands.report import report
 from cgrs_cli.commands.run import run
 
 
@@ -27,5 +28,5 @@ def main() -> None:
     """
 
 
-for command in (download, preprocess, run):
+for command in (download, preprocess, run, report):
     main.add_command(command)

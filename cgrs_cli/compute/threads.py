@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
+from threadpoolctl import threadpool_limits
+
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
@@ -29,7 +32,8 @@ def threads(jobs: int | None) -> Iterator[None]:
     pool = ThreadPoolExecutor(jobs or cores())
     token = _pool.set(pool)
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         _pool.reset(token)
         pool.shutdown(cancel_futures=True)

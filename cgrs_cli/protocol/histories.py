@@ -1,7 +1,7 @@
 """Training data as recommenders see it."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -29,6 +29,8 @@ class Histories:
     item_ids: Sequence[str]
     seed: int
     """For whatever is drawn at random from this data. It differs from repeat to repeat."""
+    forecast: bool = False
+    """The items to predict come later in time than these."""
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -60,7 +62,7 @@ class Histories:
     def keep(self, mask: np.ndarray) -> "Histories":
         """Only the pairs that `mask` marks, with users and items numbered as before."""
         times = None if self.times is None else self.times[mask]
-        return Histories(self.rows.keep(mask), times, self.user_ids, self.item_ids, self.seed)
+        return replace(self, rows=self.rows.keep(mask), times=times)
 
     def order(self, by_time: bool, *purpose: int | str) -> np.ndarray:
         """Positions that arrange each user's items at random, or by time and then at random."""

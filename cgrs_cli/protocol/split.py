@@ -1,6 +1,6 @@
 """Dividing what users consumed into training and test items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Split:
 
 def split_data(data: Interactions, settings: SplitSettings, seed: int) -> Split:
     """The split that `settings` describe, or the user's own if the data came as two files."""
-    everything = whole_histories(data, seed)
+    everything = whole_histories(data, settings, seed)
     if data.held_out is None:
         trains = training_mask(everything, settings.kind, settings.train, "split")
     else:
@@ -31,9 +31,11 @@ def split_data(data: Interactions, settings: SplitSettings, seed: int) -> Split:
     return divide(known, training_mask(known, settings.kind, 1 - settings.validation, "validation"))
 
 
-def whole_histories(data: Interactions, seed: int) -> Histories:
+def whole_histories(data: Interactions, settings: SplitSettings, seed: int) -> Histories:
     rows = Rows(np.array(data.indptr), np.asarray(data.items).view(np.uint32))
-    return Histories(rows, data.times, data.user_ids, data.item_ids, seed)
+    return Histories(
+        rows, data.times, data.user_ids, data.item_ids, seed, settings.kind != "random"
+    )
 
 
 def training_mask(histories: Histories, kind: str, share: float, purpose: str) -> np.ndarray:
@@ -49,6 +51,16 @@ def training_mask(histories: Histories, kind: str, share: float, purpose: str) -
         runs
     )
     return mask
+
+
+def inner_split(train: Histories, held_share: float, draw: int) -> tuple[Histories, Histories]:
+    """Known and held-out parts of the training data, for a recommender to learn or tune on.
+
+    They are parted as the training and test data were: at random, or by time.
+    """
+    kind = "temporal" if train.forecast else "random"
+    known = training_mask(train, kind, 1 - held_share, f"inner {draw}")
+    return train.keep(known), train.keep(~known)
 
 
 def divide(histories: Histories, trains: np.ndarray) -> Split:
@@ -69,5 +81,5 @@ def divide(histories: Histories, trains: np.ndarray) -> Split:
         return Rows(rows.indptr, numbers[rows.values])
 
     item_ids = [histories.item_ids[item] for item in catalogue.tolist()]
-    train = Histories(renumber(train.rows), train.times, train.user_ids, item_ids, train.seed)
+    train = replace(train, rows=renumber(train.rows), item_ids=item_ids)
     return Split(train, renumber(test), catalogue)

@@ -24,14 +24,24 @@ Aggregate = Annotated[
 ]
 
 
-def _count_or_all(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return handler(given)
-    except ValueError:
-        raise ValueError(f"should be a positive whole number or 'all', not {given!r}") from None
+def _either(allowed: str) -> WrapValidator:
+    """One message for a value that fits no side of a union."""
+
+    def validate(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(given)
+        except ValueError:
+            raise ValueError(f"should be {allowed}, not {given!r}") from None
+
+    return WrapValidator(validate)
 
 
-TopFactors = Annotated[Count | Literal["all"], AnyCase, WrapValidator(_count_or_all)]
+TopFactors = Annotated[Count | Literal["all"], AnyCase, _either("a positive whole number or 'all'")]
+Penalty = Annotated[
+    Annotated[float, Field(gt=0), Numeric] | Literal["auto"],
+    AnyCase,
+    _either("a positive number or 'auto'"),
+]
 
 
 class MethodSettings(Settings):
@@ -94,7 +104,7 @@ class ItemKnnSettings(MemberSettings):
 
 
 class EaseSettings(MemberSettings):
-    l2: Annotated[float, Field(ge=1), Numeric] = 300.0
+    l2: Penalty = "auto"
     max_items: Count = 10_000
 
 
