@@ -1,10 +1,13 @@
 """The terminal: messages and progress bars on standard error, and plain tables."""
 
 import logging
+import re
 import sys
+from collections.abc import Container
 from typing import Any
 
 log = logging.getLogger("cgrs")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def configure(quiet: bool = False) -> None:
@@ -22,10 +25,11 @@ def progress(description: str, total: int | None, **options: Any) -> Any:
     return tqdm(desc=description, total=total, disable=not shown, leave=False, **options)
 
 
-def aligned(rows: list[list[str]], text_columns: int) -> str:
-    """A header and rows as plain text: text to the left, numbers to the right, no empty column."""
+def aligned(rows: list[list[str]], numbers: Container[int]) -> str:
+    """A header and rows as plain text, with the columns `numbers` to the right and no empty one."""
+    rows = [[_CONTROL.sub(" ", cell) for cell in row] for row in rows]
     columns = [
-        [cell.ljust(width) if place < text_columns else cell.rjust(width) for cell in column]
+        [cell.rjust(width) if place in numbers else cell.ljust(width) for cell in column]
         for place, column in enumerate(zip(*rows, strict=True))
         if any(column[1:]) and (width := max(map(len, column)))
     ]

@@ -8,6 +8,7 @@ from cgrs_cli import __version__, console
 from cgrs_cli.commands.download import download
 from cgrs_cli.commands.failures import reporting
 from cgrs_cli.commands.preprocess import preprocess
+from cgrs_cli.commands.recommend import recommend
 from cgrs_cli.commands.report import report
 from cgrs_cli.commands.run import run
 
@@ -28,5 +29,5 @@ def main() -> None:
     """
 
 
-for command in (download, preprocess, run, report):
+for command in (download, preprocess, run, report, recommend):
     main.add_command(command)

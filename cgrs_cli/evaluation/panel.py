@@ -14,7 +14,7 @@ from cgrs_cli.compute.ties import best_first
 from cgrs_cli.conformal.calibration import Calibration, Thresholds
 from cgrs_cli.conformal.sets import count_inside
 from cgrs_cli.evaluation.metrics import measure, metric_names
-from cgrs_cli.evaluation.ranks import rank
+from cgrs_cli.evaluation.ranks import Ranks, rank
 from cgrs_cli.protocol.groups import Groups
 from cgrs_cli.protocol.panels import Panel
 from cgrs_cli.protocol.split import Split
@@ -40,6 +40,10 @@ class Relevant(NamedTuple):
     scores: np.ndarray
     keys: np.ndarray
     counts: np.ndarray
+
+    @classmethod
+    def of(cls, ranks: Ranks) -> "Relevant":
+        return cls(ranks.scores, ranks.keys, ranks.relevant.lengths)
 
 
 @dataclass
@@ -101,9 +105,8 @@ class Evaluation:
     def _score(self, positions: np.ndarray, groups: Groups) -> tuple[_Batch, np.ndarray]:
         scores = self.recommender.score(groups)
         ranks = rank(self.split, groups, self.relevance, scores, max(self.cutoffs))
-        relevant = Relevant(ranks.scores, ranks.keys, ranks.relevant.lengths)
         metrics = np.column_stack([measure(ranks, self.cutoffs), ranks.candidates])
-        return _Batch(positions, groups, relevant, scores), metrics
+        return _Batch(positions, groups, Relevant.of(ranks), scores), metrics
 
     def _thresholds(self, batches: list[_Batch]) -> Thresholds:
         return calibrate([batch.relevant for batch in batches]).thresholds(self.epsilons)

@@ -26,5 +26,5 @@ def method_identity(method: MethodSettings) -> list[Any]:
 @cache
 def _code() -> str:
     package = Path(__file__).parents[1]
-    sources = [path for name in _COMPUTING for path in sorted((package / name).glob("*.py"))]
+    sources = [path for name in _COMPUTING for path in sorted((package / name).rglob("*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -11,6 +11,7 @@ from cgrs_cli.errors import UsageError, suggest
 from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.overrides import overridden
 from cgrs_cli.experiment.yaml_text import MAX_BYTES, parse
+from cgrs_cli.recommenders.settings import BEST_METHOD, METHODS, MethodSettings
 
 _PACKAGE = Path(__file__).parents[1]
 _FILE_KEYS = ("dataset.path", "dataset.test", "dataset.titles", "groups.file")
@@ -27,9 +28,10 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def load_config(
-    source: str | os.PathLike[str] | Mapping[str, Any], overrides: Iterable[str] = ()
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    overrides: Iterable[str] | Mapping[str, Any] = (),
 ) -> Config:
-    """Read and check a config. `overrides` are `KEY=VALUE`, as `--set` takes them."""
+    """Read and check a config. `overrides` are `KEY=VALUE`, as `--set` takes them, or a mapping."""
     if isinstance(source, Mapping):
         raw, origin, folder = {"name": "experiment", **source}, "config", Path()
     else:
@@ -44,7 +46,10 @@ def load_config(
             **{key: value for key, value in raw.items() if _given(key, value)},
         }
     raw = _spelt_out(raw)
-    for key, value in sorted(map(_read_override, overrides), key=lambda o: o[0] == "dataset.name"):
+    changes = (
+        overrides.items() if isinstance(overrides, Mapping) else map(_read_override, overrides)
+    )
+    for key, value in sorted(changes, key=lambda change: change[0] == "dataset.name"):
         if key == "dataset.path":  # The config's own name and titles belong to other data.
             raw = _without_catalogue_name(raw)
         raw = _spelt_out(overridden(raw, key, value))
@@ -63,6 +68,19 @@ def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
 
             check_plugin(method, folder.absolute())
     return config
+
+
+def choose_method(config: Config, wanted: str | None) -> MethodSettings:
+    """The config's method with this label or name, or else that method with its defaults."""
+    wanted = wanted or BEST_METHOD
+    listed = [m for m in config.methods if m.label == wanted]
+    listed += [m for m in config.methods if m.name == wanted]
+    if listed:
+        return listed[0]
+    if ":" not in wanted and wanted.lower() not in METHODS:
+        known = dict.fromkeys([*(method.label for method in config.methods), *METHODS])
+        raise UsageError(f"unknown method '{wanted}'; {suggest(wanted, known)}")
+    return checked({**config.model_dump(), "methods": [wanted]}, "--method", Path()).methods[0]
 
 
 def _locate(source: str) -> Path:

@@ -21,9 +21,7 @@ def work_list(tasks: list[Task]) -> str:
     splits, fits = len({t.split_key for t in work}), len({t.model_key for t in work})
     totals = f"Splits: {splits:,}. Models to fit: {fits:,}. Tasks: {len(work):,}."
     name = tasks[0].point.data.description.name
-    return (
-        f"{name}: a task is one method on one kind and size of group\n{aligned(rows, 2)}\n{totals}"
-    )
+    return f"{name}: a task is one method on one kind and size of group\n{aligned(rows, (2, 3, 4))}\n{totals}"
 
 
 def headline(config: Config, folder: Path) -> str:
@@ -49,7 +47,7 @@ def headline(config: Config, folder: Path) -> str:
     ]
     part = "validation" if config.split.validation else "test"
     title = f"{summary[0]['dataset']}, {part} data. Sets at ε = {epsilon}: miss rate / size."
-    return f"{title}\n{aligned(rows, len(_KEYS))}"
+    return f"{title}\n{aligned(rows, range(len(_KEYS), len(rows[0])))}"
 
 
 def _read(path: Path) -> list[dict[str, str]]:

@@ -75,6 +75,15 @@ class Recommender:
                 scores[group, candidates] = STRATEGIES[self.aggregate](rows.astype(float), keys)
         return scores
 
+    def supporters(self, members: np.ndarray, picks: np.ndarray, count: int) -> list[np.ndarray]:
+        """For each pick, up to `count` of the members' items that speak most for it."""
+        items, consumers = np.unique(self.histories.take(members).values, return_counts=True)
+        if not hasattr(self.model, "evidence"):
+            return [items[:0]] * len(picks)
+        evidence = np.asarray(self.model.evidence(items, picks)).T * consumers
+        strongest = np.argsort(-evidence, axis=1, kind="stable")[:, :count]
+        return [items[best[row[best] > 0]] for row, best in zip(evidence, strongest, strict=True)]
+
     def candidates(self, members: np.ndarray) -> np.ndarray:
         """The items that no member has in training."""
         free = np.ones(self.n_items, bool)

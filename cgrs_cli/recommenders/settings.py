@@ -136,8 +136,9 @@ METHODS = {
     "precedence": Method(MiningSettings, "mining:Precedence"),
     "item-knn": Method(ItemKnnSettings, "item_knn:ItemKnn"),
     "ease": Method(EaseSettings, "ease:Ease"),
-    "blend": Method(BlendSettings, "blend:Blend"),
+    "blend": Method(BlendSettings, "blend.model:Blend"),
 }
+BEST_METHOD = "blend"
 
 
 def read_method(given: Any) -> MethodSettings:

@@ -11,9 +11,10 @@ from cgrs_cli.compute.threads import slices, spread
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.split import inner_split
-from cgrs_cli.recommenders.network import train_network
+from cgrs_cli.recommenders.blend.network import train_network
+from cgrs_cli.recommenders.blend.taste import Taste
+from cgrs_cli.recommenders.blend.timing import Timing
 from cgrs_cli.recommenders.ridge import between, modelled_items
-from cgrs_cli.recommenders.signals import Signals
 
 _HELD_SHARE = 0.1
 _MAX_SPLITS = 8
@@ -27,12 +28,25 @@ _GROWTH = 2 / 3
 Examples = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
+class Signals:
+    def __init__(self, train: Histories, modelled: int) -> None:
+        self.taste = Taste(train, modelled)
+        self.timing = None if train.times is None else Timing(train, modelled)
+
+    def of(self, users: np.ndarray) -> np.ndarray:
+        """Signals by users by modelled items."""
+        signals = self.taste.signals(users)
+        if self.timing:
+            signals += self.timing.signals(users, self.taste.expected(users))
+        return np.stack(np.broadcast_arrays(*signals), dtype=np.float32)
+
+
 class Blend:
     def __init__(self, max_items: int) -> None:
         self.max_items = max_items
 
     def memory(self, users: int, items: int, pairs: int) -> int:
-        return 26 * min(items, self.max_items) ** 2 + 100 * pairs + 2_000 * min(pairs, _ENOUGH_HELD)
+        return 32 * min(items, self.max_items) ** 2 + 100 * pairs + 2_000 * min(pairs, _ENOUGH_HELD)
 
     def fit(self, train: Histories) -> None:
         self.modelled, self.notes = modelled_items(train, self.max_items)

@@ -1,0 +1,1 @@
+"""Recommendations for named members, with a calibrated confidence."""

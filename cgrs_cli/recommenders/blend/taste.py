@@ -1,0 +1,74 @@
+"""Signals from who consumed what: three regressions, two low-rank models, and plain descriptions.
+
+A model's opinion is given as a lift, over what popularity and the length of the history alone would
+predict. That keeps its meaning the same from an inner split to the whole training data.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from cgrs_cli.compute.seeds import generator
+from cgrs_cli.compute.threads import spread
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.ridge import Regression
+
+_NICHE_RANKS = (4, 12, 40)
+_MAINSTREAM_RANKS = (8, 24)
+
+
+class Taste:
+    def __init__(self, train: Histories, modelled: int) -> None:
+        self.histories = train.matrix()[:, :modelled]
+        lengths = train.rows.lengths.clip(1).astype(np.float32)
+        support = train.support[:modelled].astype(np.float32) + 1
+        self.lengths, self.shares = lengths, support / len(train.rows.values)
+
+        # Users count equally, however long their histories.
+        mean_length = float(lengths[train.population].mean())
+        weighted = (self.histories * np.sqrt(mean_length / lengths)[:, None]).tocsr()
+        l2, regression = 3 * len(train.rows.values) ** 0.5, Regression(weighted)
+        penalties = (l2, l2 / 4 + 3 * weighted.power(2).sum(axis=0))
+        self.regressions = spread(regression.weights, penalties)
+        del regression
+        self.regressions.append(Regression(self.histories).weights(l2))
+
+        rng, root = generator(train.seed, "low rank"), np.sqrt(support)
+        niche = _principal_axes((weighted / root).tocsr(), max(_NICHE_RANKS), rng)
+        mainstream = _principal_axes(weighted, max(_MAINSTREAM_RANKS), rng)
+        self.low_rank = [
+            (niche / root[:, None], niche.T * root, _NICHE_RANKS),
+            (mainstream, mainstream.T, _MAINSTREAM_RANKS),
+        ]
+
+        fame, log_lengths = np.log(support / len(train.population)), np.log(lengths)
+        mean_fame = self.histories @ fame / lengths
+        fame_spread = np.sqrt((self.histories @ fame**2 / lengths - mean_fame**2).clip(0))
+        audience = [
+            (trait @ self.histories + trait[train.population].mean()) / support
+            for trait in (log_lengths, mean_fame)
+        ]
+        self.of_users, self.of_items = [log_lengths, mean_fame, fame_spread], [fame, *audience]
+
+    def expected(self, users: np.ndarray) -> np.ndarray:
+        return np.outer(self.lengths[users], self.shares)
+
+    def signals(self, users: np.ndarray) -> list[np.ndarray]:
+        histories, expected = self.histories[users], self.expected(users)
+        opinions = [histories @ weights for weights in self.regressions]
+        for encode, decode, ranks in self.low_rank:
+            codes = histories @ encode
+            opinions += [codes[:, :rank] @ decode[:rank] for rank in ranks]
+        return [
+            *(np.arcsinh(opinion / expected) for opinion in opinions),
+            *(values[users, None] for values in self.of_users),
+            *self.of_items,
+        ]
+
+
+def _principal_axes(matrix: sparse.csr_array, rank: int, rng: np.random.Generator) -> np.ndarray:
+    """The leading right singular vectors, by a few rounds of subspace iteration."""
+    basis = rng.standard_normal((matrix.shape[1], rank + 16), np.float32)
+    for _ in range(5):
+        basis = linalg.qr(matrix.T @ (matrix @ basis), mode="economic")[0]
+    projected = matrix @ basis
+    return np.ascontiguousarray(basis @ linalg.eigh(projected.T @ projected)[1][:, ::-1][:, :rank])
