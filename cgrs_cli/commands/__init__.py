@@ -1,5 +1,7 @@
 """The `cgrs` command. Each subcommand imports what it computes with only when it runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -27,6 +29,9 @@ def main() -> None:
 
     Start with `cgrs run demo`, then `cgrs report results/demo`.
     """
+    # The libraries make a great many objects and little garbage: look for it rarely, and not at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for command in (download, preprocess, run, report, recommend):

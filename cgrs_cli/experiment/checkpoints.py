@@ -1,6 +1,7 @@
 """Finished pieces of work, kept on disk by key until the results are written."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,9 +35,7 @@ class Checkpoints(NamedTuple):
         )
 
     def panel(self, task: Task) -> Panel:
-        with np.load(self._path(task.panel_key)) as saved:
-            groups = Groups(Rows(saved["indptr"], saved["members"]), saved["seeds"])
-            return Panel(groups, saved["ids"].tolist(), saved["halves"], int(saved["redraws"]))
+        return _read_panel(self._path(task.panel_key))
 
     def save_result(
         self, task: Task, table: np.ndarray, lists: np.ndarray, notes: list[str]
@@ -58,3 +57,10 @@ class Checkpoints(NamedTuple):
     def _save(self, key: str, **arrays: np.ndarray) -> None:
         with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
+
+
+@lru_cache(40)
+def _read_panel(path: Path) -> Panel:
+    with np.load(path) as saved:
+        groups = Groups(Rows(saved["indptr"], saved["members"]), saved["seeds"])
+        return Panel(groups, saved["ids"].tolist(), saved["halves"], int(saved["redraws"]))

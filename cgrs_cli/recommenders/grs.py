@@ -24,10 +24,10 @@ class Grs(Mining):
         self.slack = 0.0 if self.factors == 1 else ROUNDING
 
     def profiles(self, members: Rows) -> Profiles:
-        whole = weigh(self.counts, self.histories, members, self.factors)
+        whole = weigh(self.counts, self.histories, members, self.factors, self.table)
         return trim(whole, self.counts.users, *self.trimming, self.slack)
 
     def score_groups(self, groups: Groups) -> np.ndarray:
         profiles, users = self.profiles(groups.members), self.counts.users
         weights, units = profiles.numerators(users), profiles.sizes * users
-        return self.score_profiles(profiles.items, weights, units)
+        return self.rounded(self.score_profiles(profiles.items, weights, units))

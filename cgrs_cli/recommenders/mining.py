@@ -7,6 +7,7 @@ from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.score import factor_count, score
 from cgrs_cli.recommenders.statistics import HELD_BYTES, Counts, count, count_row
+from cgrs_cli.recommenders.user_table import user_table
 
 
 class Mining:
@@ -18,18 +19,25 @@ class Mining:
 
     def fit(self, train: Histories) -> None:
         self.histories, self.counts = train.rows, count(train, self.statistics)
+        self.table = user_table(train, self._score_histories)
 
     def score_users(self, users: np.ndarray) -> np.ndarray:
+        scores = self.table[users] if len(self.table) else self._score_histories(users)
+        return scores if self.factors == 1 else np.exp(self.rounded(scores))
+
+    def _score_histories(self, users: np.ndarray) -> np.ndarray:
         items = self.histories.take(users)
-        scores = self.score_profiles(items, np.ones(len(items.values)), np.ones(len(users)))
-        return scores if self.factors == 1 else np.exp(scores)
+        return self.score_profiles(items, np.ones(len(items.values)), np.ones(len(users)))
 
     def score_profiles(self, items: Rows, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
         """Every item's Score for each profile, whose weights are `weights / unit`."""
         scores = np.empty((len(units), len(self.counts.support)))
         everything = np.arange(scores.shape[1], dtype=np.uint32)
         _score_profiles(self.counts, items, weights, units, self.factors, everything, scores)
-        # Products that are equal should tie, whichever way their logarithms were rounded.
+        return scores
+
+    def rounded(self, scores: np.ndarray) -> np.ndarray:
+        """Let equal products tie, whichever way their logarithms were rounded."""
         return scores if self.factors == 1 else scores.round(9)
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:

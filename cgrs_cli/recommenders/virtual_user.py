@@ -43,12 +43,15 @@ class Profiles(NamedTuple):
         )
 
 
-def weigh(counts: Counts, train: Rows, members: Rows, factors: int) -> Profiles:
-    """Every item that a member consumed, with its weight."""
+def weigh(counts: Counts, train: Rows, members: Rows, factors: int, table: np.ndarray) -> Profiles:
+    """Every item that a member consumed, with its weight.
+
+    `table` holds every user's Scores. If it is empty, those that are needed are computed here.
+    """
     room = train.take(members.values).indptr[-1]
     items = Rows(np.zeros_like(members.indptr), np.empty(room, np.uint32))
     consumers, predicted = np.zeros(room), np.zeros(room)
-    _weigh(counts, train, members, factors, items, consumers, predicted)
+    _weigh(counts, train, members, factors, table, items, consumers, predicted)
     used = items.indptr[-1]
     items = Rows(items.indptr, items.values[:used])
     return Profiles(items, consumers[:used], predicted[:used], members.lengths.astype(float))
@@ -79,6 +82,7 @@ def _weigh(
     train: Rows,
     groups: Rows,
     factors: int,
+    table: np.ndarray,
     profiles: Rows,
     consumers: np.ndarray,
     predicted: np.ndarray,
@@ -107,12 +111,14 @@ def _weigh(
                 lacking[n_lacking] = item
                 n_lacking += not owned[item]
                 owned[item] = False
-            scores = score(counts, own, ones, 1.0, factors, lacking[:n_lacking])
-            for place, value in enumerate(scores):
+            columns = lacking[:n_lacking]
+            scores = table[user] if len(table) else score(counts, own, ones, 1.0, factors, columns)
+            for place, item in enumerate(columns):
+                value = scores[np.int64(item) if len(table) else place]
                 if factors == 1:
-                    total[lacking[place]] += np.rint(value * counts.users)
+                    total[item] += np.rint(value * counts.users)
                 elif value > -np.inf:  # However small, a Score above 0 breaks a tie.
-                    total[lacking[place]] += np.exp(max(value, -600.0)) * counts.users
+                    total[item] += np.exp(max(value, -600.0)) * counts.users
 
         for place in range(start, stop):
             item = profiles.values[place]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders import statistics
+from cgrs_cli.recommenders import statistics, user_table
 from tests.builders import by_id, fitted, groups_of, histories, split_of
 from tests.literal import Literal
 
@@ -30,9 +30,9 @@ def cases(draw):
 
 
 def prepared(case, name):
-    data, members, options, held_bytes = case
+    data, members, options, room = case
     train = split_of(data, [["Z"]] * len(data)).train
-    with patch.object(statistics, "HELD_BYTES", held_bytes):
+    with patch.object(statistics, "HELD_BYTES", room), patch.object(user_table, "MAX_SCORES", room):
         recommender = fitted(train, name, **options)
     literal = Literal(data, options["statistics"], options["top_factors"])
     profile = literal.virtual_user(members, *list(options.values())[2:])

@@ -15,6 +15,7 @@ from cgrs_cli.recommenders.blend.network import train_network
 from cgrs_cli.recommenders.blend.taste import Taste
 from cgrs_cli.recommenders.blend.timing import Timing
 from cgrs_cli.recommenders.ridge import between, modelled_items
+from cgrs_cli.recommenders.user_table import user_table
 
 _HELD_SHARE = 0.1
 _MAX_SPLITS = 8
@@ -72,8 +73,12 @@ class Blend:
         self.network = train_network(signals, labels, offsets, generator(train.seed, "network"))
         self.signals = Signals(train, self.modelled)
         self.support = train.support.astype(np.float32)
+        self.table = user_table(train, self._score_afresh)
 
     def score_users(self, users: np.ndarray) -> np.ndarray:
+        return self.table[users] if len(self.table) else self._score_afresh(users)
+
+    def _score_afresh(self, users: np.ndarray) -> np.ndarray:
         return np.vstack([self._probabilities(users[piece]) for piece in self._pieces(users)])
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
