@@ -17,11 +17,12 @@ def split_of(train, test=None):
     timed = [row if isinstance(row, dict) else {o: t for t, o in enumerate(row)} for row in train]
     test = test or [[] for _ in train]
     ids = sorted({item for row in [*timed, *test] for item in row})
-    rows = Rows.of_lists([[ids.index(o) for o in [*a, *b]] for a, b in zip(timed, test)])
-    times = np.array([t for a, b in zip(timed, test) for t in [*a.values(), *[99] * len(b)]], int)
-    trains = np.array([o in a for a, b in zip(timed, test) for o in [*a, *b]], bool)
-    users = [f"u{number}" for number in range(len(train))]
-    return divide(Histories(rows, times, users, ids, seed=0), trains)
+    users = list(zip(timed, test, strict=True))
+    rows = Rows.of_lists([[ids.index(o) for o in [*a, *b]] for a, b in users])
+    times = np.array([t for a, b in users for t in [*a.values(), *[99] * len(b)]], int)
+    trains = np.array([o in a for a, b in users for o in [*a, *b]], bool)
+    names = [f"u{number}" for number in range(len(train))]
+    return divide(Histories(rows, times, names, ids, seed=0), trains)
 
 
 def groups_of(*members, seed=0):

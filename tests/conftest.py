@@ -1,8 +1,17 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from cgrs_cli import console
+from cgrs_cli.commands import main
+from cgrs_cli.data.load import load
+from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.protocol.settings import SplitSettings
+from cgrs_cli.protocol.split import split_data
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -23,3 +32,21 @@ def _offline(tmp_path_factory):
         patch.setenv("CGRS_DATA_DIR", str(tmp_path_factory.mktemp("datasets")))
         patch.setenv("CGRS_MIRROR", str(tmp_path_factory.mktemp("empty-mirror")))
         yield
+
+
+@pytest.fixture(scope="session")
+def demo(_offline):
+    return load(DatasetSettings(name="demo"))
+
+
+@pytest.fixture(scope="session")
+def demo_split(demo):
+    return split_data(demo, SplitSettings(), seed=0)
+
+
+@pytest.fixture
+def cgrs(tmp_path, monkeypatch):
+    """The command, in an empty folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    yield lambda line: CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+    console.log.handlers.clear()

@@ -107,6 +107,7 @@ def test_rows_with_both_wide_and_narrow_columns(top_factors):
 @pytest.mark.parametrize("held_bytes", [0, 10**6])
 def test_counts_past_sixteen_bits(held_bytes, monkeypatch):
     monkeypatch.setattr(statistics, "HELD_BYTES", held_bytes)
+    monkeypatch.setattr(user_table, "MAX_SCORES", 0)
     rows = Rows.of_lists([[0, 1, 2]] * 66_000 + [[0, 1]] * 4_000 + [[0, 1, 3]] + [[0, 2]] * 100)
     train = Histories(rows, None, ["user"] * 70_101, "ABCD", seed=0)
     grs, cgrs = fitted(train, "grs"), fitted(train, "cgrs").model
