@@ -1,0 +1,20 @@
+"""Print the benchmark as a Markdown table."""
+
+import click
+
+from benchmarks.parts import PARTS, Bench
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--peer", required=True, help="The Python of an environment that has LensKit.")
+@click.option("--ml1m", help="A ratings file to read in place of the ml-1m release.")
+def main(parts: tuple[str, ...], peer: str, ml1m: str | None) -> None:
+    """Run PARTS of the benchmark: by default, all but the long options-large."""
+    click.echo("| Work | cgrs | Comparison |\n|---|---|---|")
+    for part in parts or [name for name in PARTS if name != "options-large"]:
+        for row in PARTS[part](Bench(peer, ml1m)):
+            click.echo(f"| {' | '.join(map(str, row))} |")
+
+
+main()

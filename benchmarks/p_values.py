@@ -1,0 +1,70 @@
+"""The p-values of the standard job's groups: the kernel, and NumPy with one `searchsorted` a probe.
+
+Both start from the same counts, weights and probes, and must agree exactly. NumPy takes every
+STEP-th batch, and its time is scaled up by the number of probes. Prints both times in seconds.
+
+Usage: python -m benchmarks.p_values DATASET STEP
+"""
+
+import sys
+import time
+
+import numpy as np
+
+from cgrs_cli.compute.threads import slices, spread, threads
+from cgrs_cli.experiment.loading import load_config
+from cgrs_cli.experiment.plan import load_points
+from cgrs_cli.protocol.panels import sampled_panel
+from cgrs_cli.recommenders.cgrs import Cgrs
+from cgrs_cli.recommenders.statistics import Counts, count_row
+from cgrs_cli.recommenders.virtual_user import Profiles
+
+_BATCH = 25
+
+
+def with_numpy(
+    counts: Counts, profiles: Profiles, is_probe: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The seconds that it took, not counting the fetching of rows, and the p-values."""
+    seconds, results, weights = 0.0, [], profiles.numerators(counts.users)
+    for group, size in enumerate(profiles.sizes):
+        own = slice(*profiles.items.indptr[group : group + 2])
+        items, probing = profiles.items.values[own], is_probe[own]
+        rows = [np.concatenate(count_row(counts, probe)) for probe in items[probing]]
+        start = time.perf_counter()
+        reference, weight = items[~probing], weights[own][~probing]
+        total = np.zeros(len(counts.support))
+        for row in rows:
+            bars = np.sort(weight * row[reference])
+            total += 1 + np.searchsorted(bars, row * (size * counts.users), "right")
+        results.append(total / (len(rows) * (len(reference) + 1)))
+        seconds += time.perf_counter() - start
+    return seconds, np.array(results)
+
+
+def main(dataset: str, step: int) -> None:
+    config = load_config("ml100k", {"dataset.name": dataset})
+    split, model = load_points(config)[0].split(0), Cgrs(**config.methods[0].options)
+    model.fit(split.train)
+    batches = []
+    for size in config.groups.sizes:
+        groups = sampled_panel(split, "random", size, config.groups.count, "any").groups
+        for piece in slices(len(groups), _BATCH):
+            batch = groups.take(np.arange(len(groups))[piece])
+            profiles = model.profiles(batch.members)
+            batches.append((profiles, model.draw_probes(profiles.items, batch.seeds)))
+
+    baseline = 0.0
+    for profiles, is_probe in batches[::step]:
+        seconds, expected = with_numpy(model.counts, profiles, is_probe)
+        np.testing.assert_array_equal(model.p_values(profiles, is_probe), expected)
+        baseline += seconds
+    probes = [is_probe.sum() for _, is_probe in batches]
+    start = time.perf_counter()
+    spread(lambda batch: len(model.p_values(*batch)), batches)
+    print(time.perf_counter() - start, baseline * sum(probes) / sum(probes[::step]))
+
+
+if __name__ == "__main__":
+    with threads(None):
+        main(sys.argv[1], int(sys.argv[2]))

@@ -1,0 +1,53 @@
+"""Timing whole processes."""
+
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+CGRS = str(Path(sys.executable).with_name("cgrs"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+
+
+def cost(*command: str, status: int = 0, environment: dict[str, str] | None = None) -> Cost:
+    """The wall time and peak resident memory of a command, which must end with `status`."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command, stdout=output, stderr=output, env=os.environ | (environment or {})
+        )
+        _, ending, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if os.waitstatus_to_exitcode(ending) != status:
+            output.seek(0)
+            sys.exit(f"{shlex.join(command)} failed:\n{output.read()}")
+    return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+
+
+def medians(rounds: int, *jobs: Callable[[], Cost]) -> list[Cost]:
+    """Run the jobs in turn, so that a noisy spell falls on all alike."""
+    costs = zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)
+    return [Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in costs]
+
+
+def settings(*overrides: str) -> list[str]:
+    return [word for override in overrides for word in ("--set", override)]
+
+
+def run(*arguments: str, **environment: str) -> Cost:
+    """The standard job, with any changes, into a new folder."""
+    with tempfile.TemporaryDirectory() as out:
+        return cost(CGRS, "run", "ml100k", *arguments, "--out", out, environment=environment)
