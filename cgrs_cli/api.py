@@ -91,7 +91,7 @@ class Results:
 
     def _table(self, name: str) -> pd.DataFrame:
         text = dict.fromkeys(["dataset", "variant", "method", "group", "user"], str)
-        return pd.read_csv(Path(self.path, name), converters=text, float_precision="round_trip")
+        return pd.read_csv(Path(self.path, name), converters=text)
 
 
 def _advisor(config: Source, method: str | None, changes: Changes) -> Advisor:

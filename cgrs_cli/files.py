@@ -20,5 +20,8 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # A full disk does not say where.
+        raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -145,7 +145,7 @@ class Advisor:
 
 def _confidence(groups: int, kind: str, size: int, epsilon: float | None) -> str:
     if not groups:
-        return f"No group of {size} other users could calibrate this, so every p-value is 1 and says nothing."
+        return f"No group of {size} could calibrate this, so every p-value is 1 and says nothing."
     promise = (
         "The items with a p-value above ε leave out, on average, at most a share ε"
         if epsilon is None

@@ -1,5 +1,6 @@
 """Fitted models on disk. Their arrays are mapped, not read, so even a large one opens at once."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -18,11 +19,9 @@ Stored = TypeVar("Stored")
 def stored(kind: str, key: str, build: Callable[[], Stored]) -> Stored:
     """What `build` makes, from disk if it was made before."""
     path = data_folder() / "models" / f"{key}.{kind}"
-    with locked(path.with_name(kind)):
-        with suppress(Exception):  # A file that is missing, or damaged in any way, is made again.
-            found = joblib.load(path, mmap_mode="c")
-            path.touch()
-            return found
+    with suppress(Exception):  # A file that is missing, or damaged in any way, is made again.
+        os.utime(path)
+        return joblib.load(path, mmap_mode="c")
     made = build()
     with locked(path.with_name(kind)):
         others = sorted(path.parent.glob(f"[!.]*.{kind}"), key=lambda other: -other.stat().st_mtime)

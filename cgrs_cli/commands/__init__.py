@@ -29,7 +29,7 @@ def main() -> None:
 
     Start with `cgrs run demo`, then `cgrs report results/demo`.
     """
-    # The libraries make a great many objects and little garbage: look for it rarely, and not at exit.
+    # The libraries make many objects and little garbage: look for it rarely, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 

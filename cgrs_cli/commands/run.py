@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="The results folder; with several configs, the folder of their folders.  [default: results/NAME]",
+    help="The results folder, or for several configs their parent.  [default: results/NAME]",
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Threads.  [default: every core]")
 @click.option("--export", is_flag=True, help="Also write the split and TREC files.")

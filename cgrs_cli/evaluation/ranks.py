@@ -1,7 +1,7 @@
 """Where the test items stand in each group's ranking: all that the metrics need to know of it.
 
-The candidates are never sorted. Only the few test items are, and each candidate is then placed among
-them by binary search.
+The candidates are never sorted. Only the few test items are, and each candidate is then placed
+among them by binary search.
 """
 
 from typing import NamedTuple
@@ -120,7 +120,7 @@ def _place(
         bars[place] = scores[items[place]]
         run_end[place] = run_end[place + 1] if bars[place] == bars[place + 1] else place + 1
 
-    # For each candidate, how many held items score more. All searches advance in step, to vectorise.
+    # For each candidate, how many held items score more. The searches go in step, to vectorise.
     outscored = np.zeros(len(scores), np.uint32)
     while span > 1:
         span //= 2

@@ -1,9 +1,10 @@
 """Finished pieces of work, kept on disk by key until the results are written."""
 
+import json
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,14 +39,17 @@ class Checkpoints(NamedTuple):
         return _read_panel(self._path(task.panel_key))
 
     def save_result(
-        self, task: Task, table: np.ndarray, lists: np.ndarray, notes: list[str]
+        self, task: Task, table: np.ndarray, lists: np.ndarray, account: dict[str, Any]
     ) -> None:
-        self._save(task.key, table=table, lists=lists, notes=np.array(notes, str))
+        self._save(task.key, table=table, lists=lists, account=np.array(json.dumps(account)))
 
     def result(self, task: Task, part: str) -> np.ndarray:
-        """The `table`, `lists` or `notes` of a finished task."""
+        """The `table`, `lists` or `account` of a finished task."""
         with np.load(self._path(task.key)) as saved:
             return saved[part]
+
+    def account(self, task: Task) -> dict[str, Any]:
+        return json.loads(self.result(task, "account").item())
 
     def discard(self, tasks: Iterable[Task]) -> None:
         for key in {key for task in tasks for key in (task.key, task.panel_key)}:

@@ -27,7 +27,8 @@ def check_point(point: Point, jobs: int) -> None:
         if largest > population // 2:
             raise UsageError(
                 f"groups.sizes: {largest} is more than half of the {population:,} users with "
-                f"training items, and each group is drawn within one half; use {population // 2} or less"
+                "training items, and each group is drawn within one half; "
+                f"use {population // 2} or less"
             )
     else:
         largest = max(map(len, point.listed.values()))

@@ -28,7 +28,7 @@ class Config(Settings):
     repeats: Annotated[Count, Field(le=MAX_REPEATS)] = 1
     groups: GroupSettings = Field(default_factory=GroupSettings)
     methods: Annotated[Several[Method], _Short] = Field(
-        default=("cgrs", "grs", "popular"),  # type: ignore[arg-type]
+        default=("cgrs", "grs", "popular"),
         validate_default=True,
     )
     cutoffs: Annotated[Sorted[Annotated[Count, Field(le=MAX_CUTOFF)]], _Short] = (1, 5, 10, 20)

@@ -24,11 +24,8 @@ def describe(config: Config, tasks: list[Task], saved: Checkpoints) -> dict[str,
     points = [task.point for task in distinct(tasks, lambda task: task.point)]
     panels = distinct(tasks, lambda task: (task.point, task.repeat, task.kind, task.size))
     notes = [note for task in panels for note in _panel_notes(task, saved)]
-    notes += [
-        f"{task.method.label} {note}."
-        for task in distinct(tasks, lambda task: (task.model_key, task.method.label))
-        for note in saved.result(task, "notes")
-    ]
+    fits = distinct(tasks, lambda task: (task.point, task.repeat, task.method.label))
+    notes += [f"{fit.method.label} {note}." for fit in fits for note in saved.account(fit)["notes"]]
     return {
         "config": config.model_dump(mode="json"),
         "data": asdict(points[0].data.description),
@@ -52,6 +49,16 @@ def describe(config: Config, tasks: list[Task], saved: Checkpoints) -> dict[str,
             }
             for task in panels
         ],
+        "chosen": [
+            {
+                "variant": fit.point.variant.name,
+                "repeat": fit.repeat,
+                "method": fit.method.label,
+                **chosen,
+            }
+            for fit in fits
+            if (chosen := saved.account(fit)["chosen"])
+        ],
         "notes": list(dict.fromkeys(notes)),
         "versions": {
             "cgrs": __version__,
@@ -68,7 +75,8 @@ def _panel_notes(task: Task, saved: Checkpoints) -> Iterator[str]:
     if found < wanted:
         which = "listed groups" if point.listed else f"{task.kind} groups of {task.size}"
         tries = "" if point.listed else f" in {MAX_DRAWS} draws"
-        yield f"{wanted - found:,} of {wanted:,} {which} had no relevant item{tries}, and are left out."
+        lost = f"{wanted - found:,} of {wanted:,}"
+        yield f"{lost} {which} had no relevant item{tries}, and are left out."
     smaller_half = int(np.bincount(panel.halves, minlength=2).min())
     short = [str(epsilon) for epsilon in point.config.epsilons if too_few(smaller_half, epsilon)]
     if found and short:

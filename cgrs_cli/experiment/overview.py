@@ -21,7 +21,8 @@ def work_list(tasks: list[Task]) -> str:
     splits, fits = len({t.split_key for t in work}), len({t.model_key for t in work})
     totals = f"Splits: {splits:,}. Models to fit: {fits:,}. Tasks: {len(work):,}."
     name = tasks[0].point.data.description.name
-    return f"{name}: a task is one method on one kind and size of group\n{aligned(rows, (2, 3, 4))}\n{totals}"
+    title = f"{name}: a task is one method on one kind and size of group"
+    return "\n".join([title, aligned(rows, (2, 3, 4)), totals])
 
 
 def headline(config: Config, folder: Path) -> str:

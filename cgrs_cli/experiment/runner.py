@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from cgrs_cli.compute.threads import cores, spread, threads
 from cgrs_cli.console import log, progress
@@ -49,7 +50,7 @@ def run(
     files = [*TABLES, *(export_files(tasks, saved) if export else [])]
     identity = _identity(config, tasks)
     with folder.claimed(), threads(jobs):
-        # A plug-in may read more than its own file, so its finished results are never taken as current.
+        # A plug-in may read more than its own file, so its results are never taken as current.
         if folder.holds(identity, files) and not any(t.method.is_plugin for t in tasks):
             log.info(f"{folder.path} already holds these results.")
         else:
@@ -63,7 +64,7 @@ def run(
             with folder.publishing() as staged:
                 with clock.timing("write"):
                     written = _write_files(staged, tasks, saved)
-                manifest = head | describe(config, tasks, saved)
+                manifest: dict[str, Any] = head | describe(config, tasks, saved)
                 manifest |= {"timings": clock.report(), "files": written}
                 _write(staged / MANIFEST, [json.dumps(manifest, indent=1, default=str), "\n"])
             for note in manifest["notes"]:
@@ -117,7 +118,7 @@ def _compute(tasks: list[Task], saved: Checkpoints, clock: "_Clock") -> None:
                         advance=bar.update,
                     )
                     with clock.timing(f"evaluate {task.method.label}"):
-                        saved.save_result(task, *evaluation.of(saved.panel(task)), fitted.notes)
+                        saved.save_result(task, *evaluation.of(saved.panel(task)), fitted.account)
                 del fitted, evaluation  # Two large models may not fit side by side.
 
 

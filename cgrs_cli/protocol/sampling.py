@@ -11,7 +11,7 @@ from cgrs_cli.protocol.split import Split
 MAX_DRAWS = 100
 SHORTLIST = 100
 
-# How a newcomer is chosen: 1 most like the members, -1 least, 0 at random. The second is for the last.
+# How newcomers, and the last one, are chosen: 1 most like the members, -1 least, 0 at random.
 _LEANINGS = {"random": (0, 0), "similar": (1, 1), "divergent": (-1, -1), "outlier": (1, -1)}
 
 
@@ -62,7 +62,7 @@ def _draw(
                 items = train.values[train.indptr[others[entry]] : train.indptr[others[entry] + 1]]
                 overlap = 0.0
                 for item in items:
-                    overlap += taste[item]
+                    overlap += float(taste[item])
                 fit = leaning * overlap / np.sqrt(len(items))
                 if fit > best_fit:
                     best, best_fit = entry, fit

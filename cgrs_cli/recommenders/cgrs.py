@@ -71,7 +71,7 @@ def _count_covered(
             reach[:] = 0
             for count in least:
                 reach[count] += 1
-            running = np.uint32(0)
+            running = 0
             for count in range(len(reach)):
                 running += reach[count]
                 reach[count] = running

@@ -27,7 +27,7 @@ class Ease:
     def fit(self, train: Histories) -> None:
         modelled, self.notes = modelled_items(train, self.max_items)
         l2 = best_penalty(train, modelled) if self.l2 == "auto" else float(self.l2)
-        self.chosen = {"l2": l2}
+        self.chosen = {"l2": l2} if self.l2 == "auto" else {}
         self.histories = train.matrix()[:, :modelled]
         self.weights = Regression(self.histories).weights(l2)
         self.lengths = train.rows.lengths.astype(np.float32)

@@ -10,6 +10,7 @@ It may have `evidence(items, picks)`: how much each of the members' items speaks
 
 import copy
 import pkgutil
+from typing import Any
 
 import numpy as np
 
@@ -49,9 +50,12 @@ class Recommender:
         return twin
 
     @property
-    def notes(self) -> list[str]:
-        """What the fitted model has to say about its own limits."""
-        return getattr(self.model, "notes", [])
+    def account(self) -> dict[str, Any]:
+        """The fitted model's `notes` on its limits, and the settings that it has `chosen`."""
+        return {
+            "notes": getattr(self.model, "notes", []),
+            "chosen": getattr(self.model, "chosen", {}),
+        }
 
     def batch_length(self, size: int) -> int:
         """How many groups of this size to score at once."""

@@ -50,7 +50,7 @@ def count(train: Histories, statistics: str) -> Counts:
 def _count(train: Histories, statistics: str) -> Counts:
     companions = successors(train) if statistics == "precedence" else associates(train)
     n_wide = int(np.count_nonzero(train.support > 255))
-    n_held = min(np.count_nonzero(train.support), HELD_BYTES // (train.n_items + 3 * n_wide))
+    n_held = min(int(np.count_nonzero(train.support)), HELD_BYTES // (train.n_items + 3 * n_wide))
     wide = np.empty((n_held, n_wide), np.uint32)
     narrow = np.empty((n_held, train.n_items - n_wide), np.uint8)
 

@@ -121,7 +121,7 @@ class Blend:
         signals, taste = self.signals.of(users), self.signals.taste
         log_odds = np.array([self.network.log_odds(rows.T) for rows in signals.swapaxes(0, 1)])
         odds = np.exp(log_odds.clip(-30, 15))
-        # An item that is not modelled is wanted, for its popularity, as the rarest modelled ones are.
+        # An item that is not modelled is wanted, for its popularity, as the rarest others are.
         rarest = slice(self.modelled * 9 // 10, self.modelled)
         appetite = odds[:, rarest].sum(axis=1) / self.support[rarest].sum()
         odds[taste.histories[users].nonzero()] = 0
