@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cgrs_cli.console import log
 from cgrs_cli.data import limits
-from cgrs_cli.data.reading.columns import USUAL_NAMES, plain
+from cgrs_cli.data.reading.columns import USUAL_NAMES, counts_up, plain
 from cgrs_cli.data.reading.layout import HEADER_WITHIN
 from cgrs_cli.data.reading.records import SEPARATORS, Dialect, Record
 from cgrs_cli.data.reading.spelling import id_fault, tidy_id
@@ -118,9 +118,8 @@ def _without_header(source: Source, rows: list[Record], users: _Users) -> Iterat
     if pairs and any(len(_names_in(cells[1], users)) > 1 for _, cells in rows):
         yield from ((line, cells[0], cells[1:]) for line, cells in rows)
         return
-    firsts = {cells[0] for _, cells in rows}
-    counts = [{str(start + at) for at in range(len(rows))} for start in (0, 1)]
-    if (len(rows) > 2 and firsts in counts) or (pairs and len(firsts) < len(rows)):
+    firsts = [cells[0] for _, cells in rows]
+    if counts_up(firsts) or (pairs and len(set(firsts)) < len(rows)):
         problem = f"the first column may hold groups or members. Give the file {_HEADERS}"
         raise source.fault(rows[0].line, problem)
     for ordinal, (line, cells) in enumerate(rows, 1):

@@ -45,7 +45,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen(save, data_dir):
 def test_a_large_file_is_watched_by_its_metadata(read, monkeypatch):
     monkeypatch.setattr(cache, "HASHED_BYTES", 0)
     read(RATINGS)
-    assert read(RATINGS + "3,c,1,1000000002\n").user_ids == ["1", "2", "3"]
+    assert read(RATINGS + "4,c,1,1000000002\n").user_ids == ["1", "2", "4"]
 
 
 def test_damage_anywhere_never_changes_the_result(save, builds):

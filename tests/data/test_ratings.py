@@ -129,6 +129,8 @@ def test_settings_mend_what_cannot_be_told(read, content, keys):
         ("wer,was,note,wann\n" + BODY, "line 1: none of the columns.*dataset.columns"),
         ("user,movie_id,item_id\n1,2,3\n", "line 1: both 'movie_id' and 'item_id'"),
         ("0,7,10,4\n1,7,20,5\n", "line 1: with no header.*dataset.columns"),
+        ("0,7,10\n1,7,20\n2,8,10\n", r"line 1: .*row numbers.*\[skip, user, item\]"),
+        ("Ratings 2024\n1 10\n2 20\n", "line 1: this may be data or a title"),
         ("wer,was\nu1,i1\nu2,i2\n", "line 1: .*set dataset.header"),
         ("My ratings,,,\n" + BODY, "line 1: .*dataset.skip_lines"),
         ("1,2,3,1000000000\n" + CLEAN, "line 1: this looks like data"),
@@ -184,6 +186,12 @@ def test_day_and_month_are_never_guessed(read):
 def test_absent_or_equal_times_are_no_times(read, content):
     data = read(content)
     assert (pairs(data), data.times, data.description.timed) == ([("1", "a"), ("2", "b")], None, 0)
+
+
+def test_users_may_count_up_in_a_test_file_or_where_columns_says_so(read, save):
+    content = "1,a,5\n2,b,5\n3,a,5\n"
+    assert read(content, columns=["user", "item"]).user_ids == ["1", "2", "3"]
+    assert read("1,b\n2,a\n3,b\n", test=save(content, "test.csv")).held_out.sum() == 3
 
 
 def test_a_column_can_be_left_unread(read):

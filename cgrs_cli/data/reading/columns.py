@@ -36,6 +36,16 @@ def plain(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
 
 
+def counts_up(cells: list[str]) -> bool:
+    """Whether these are three or more numbers that count from 0 or 1, in any order.
+
+    >>> counts_up(["1", "2", "3"]), counts_up(["1", "2", "2"])
+    (True, False)
+    """
+    counts = ({str(start + at) for at in range(len(cells))} for start in (0, 1))
+    return len(cells) > 2 and set(cells) in counts
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The roles to find in a table. The first two are needed, and the rest may be absent."""
@@ -45,6 +55,9 @@ class Wanted:
     given: Columns = field(default_factory=dict)
     also: dict[str, str] = field(default_factory=dict)
     """For a role, further names, tried before those of the last tier."""
+    header_fix: str = "set dataset.header: true or false"
+    skip_fix: str = ", or pass over a title with dataset.skip_lines, or set dataset.separator"
+    """Advice for the messages. A file that these settings do not reach needs other advice."""
 
     def named_in(self, cells: list[str]) -> int:
         """How many of the needed roles this row names, were it a header."""

@@ -70,11 +70,11 @@ def find_layout(
     try:
         if sum(map(bool, cells)) < 2:
             raise ColumnError(
-                f"{max(cells)[:80]!r} is one cell, not a row of a table. Remove the line, or set "
-                "dataset.skip_lines if it is a title or dataset.separator if it is a row"
+                f"{max(cells)[:80]!r} is one cell, not a row of a table. "
+                f"Mend or remove the line{wanted.skip_fix}"
             )
         if found or header or (header is None and _is_header(rows, wanted)):
-            _pass_over(rows[:at], dialect, len(cells))
+            _pass_over(rows[:at], dialect, len(cells), wanted.skip_fix)
             return Layout(dialect, rows[at], True, wanted.by_name(cells))
         places = wanted.by_place(guess([row.cells for row in rows]), len(cells))
         return Layout(dialect, rows[at], False, places)
@@ -100,8 +100,13 @@ def _is_header(rows: list[Record], wanted: Wanted) -> bool:
     """Whether a first row that lacks the usual names is a header all the same."""
     first, *rest = (cells for _, cells in rows)
     if len(first) > 2 and first == [str(number) for number in range(len(first))]:
-        raise ColumnError("this may be data or numbered column names; set dataset.header")
+        raise ColumnError(f"this may be data or numbered column names; {wanted.header_fix}")
     if any(map(_NUMERIC.fullmatch, first)):
+        if rest[1:] and not _has_digit(first[:1]) and all(cells[0].isdigit() for cells in rest):
+            raise ColumnError(
+                "this may be data or a title. Remove the line if it is a title, or else "
+                f"{wanted.header_fix}"
+            )
         return False
     if wanted.named_in(first) or any(isinstance(name, str) for name in wanted.given.values()):
         return True
@@ -109,7 +114,7 @@ def _is_header(rows: list[Record], wanted: Wanted) -> bool:
     if any(numeric[2:]) or (rest and all(numeric)):
         return True
     if rest and not _has_digit(first) and all(map(_has_digit, rest)):
-        raise ColumnError("this may be data or column names; set dataset.header: true or false")
+        raise ColumnError(f"this may be data or column names; {wanted.header_fix}")
     return False
 
 
@@ -117,14 +122,12 @@ def _has_digit(cells: list[str]) -> bool:
     return any(mark.isdigit() for cell in cells for mark in cell)
 
 
-def _pass_over(above: list[Record], dialect: Dialect, width: int) -> None:
+def _pass_over(above: list[Record], dialect: Dialect, width: int, fix: str) -> None:
     """Lines above the header are a title or notes, unless they could be data."""
     for line, cells in above:
         if sum(map(bool, cells)) >= width and any(cell.isdigit() for cell in cells):
             raise dialect.source.fault(
-                line,
-                "this looks like data, but lies above the header. Move the header to the top, or "
-                f"set dataset.skip_lines: {above[-1].line}",
+                line, f"this looks like data, but lies above the header. Move it below{fix}"
             )
     if above:
         log.info("%s: passing over %d line(s) above the header", dialect.source.path, len(above))

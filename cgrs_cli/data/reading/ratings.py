@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from cgrs_cli.console import log
 from cgrs_cli.data import limits
-from cgrs_cli.data.reading.columns import Wanted, plain
+from cgrs_cli.data.reading.columns import ColumnError, Wanted, counts_up, plain
 from cgrs_cli.data.reading.delimited import read_delimited
 from cgrs_cli.data.reading.layout import find_layout
 from cgrs_cli.data.reading.parquet import read_parquet
@@ -64,11 +64,22 @@ def _read_table(path: Path, settings: DatasetSettings) -> Table:
     with closing(source.blocks(settings.skip_lines)) as blocks:
         if (head := next(blocks, None)) is None:
             raise CgrsError(f"{path} is empty")
-        layout = find_layout(dialects, head, wanted, _usual_places, settings.header)
+        # A test file may well have one row for each user in turn.
+        guess = _usual_places if settings.columns or path == settings.test else _unnumbered_places
+        layout = find_layout(dialects, head, wanted, guess, settings.header)
         if not layout.has_header and not settings.columns:
             order = ", ".join(sorted(layout.places, key=layout.places.__getitem__))
             log.info("%s has no header: reading it as dataset.columns: [%s]", path, order)
         return read_delimited(layout, head, blocks, "%" in (settings.time_format or ""))
+
+
+def _unnumbered_places(rows: list[list[str]]) -> dict[str, int]:
+    if len(rows[0]) > 2 and counts_up([row[0] for row in rows]):
+        raise ColumnError(
+            "the first column may hold row numbers or users. List what the columns hold, as in "
+            "dataset.columns: [skip, user, item]"
+        )
+    return _usual_places(rows)
 
 
 def _usual_places(rows: list[list[str]]) -> dict[str, int]:

@@ -40,14 +40,21 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> d
 def _entries(source: Source, settings: DatasetSettings) -> Iterator[tuple[int, str, str]]:
     as_in_ratings = plain(str((settings.columns or {}).get("item", "")))
     given, also = settings.title_columns or {}, {"item": f"id {as_in_ratings}"}
-    wanted = Wanted(TITLE_ROLES, "dataset.title_columns", given, also)
+    header_fix = "give the file a header that names the columns 'item' and 'title'"
+    wanted = Wanted(TITLE_ROLES, "dataset.title_columns", given, also, header_fix, skip_fix="")
     separators = dict.fromkeys(filter(None, [*SEPARATORS, settings.separator]))
     dialects = [Dialect(source, separator, settings.quotes) for separator in separators]
     with closing(source.blocks()) as blocks:
         if (head := next(blocks, None)) is None:
             raise CgrsError(f"{source.path} is empty")
-        layout = find_layout(dialects, head, wanted, lambda rows: {"item": 0, "title": 1})
+        layout = find_layout(dialects, head, wanted, _usual_places)
         item, title = layout.places["item"], layout.places["title"]
         for block in chain([head], blocks):
             for line, cells in layout.records(block):
                 yield line, tidy_id(cells[item]), tidy(cells[title])
+
+
+def _usual_places(rows: list[list[str]]) -> dict[str, int]:
+    """With no header: item and title, unless the second of more columns has years or ids."""
+    numbers = sum(row[1].isdigit() for row in rows if len(row) > 2)
+    return {"item": 0} if 2 * numbers > len(rows) else {"item": 0, "title": 1}
