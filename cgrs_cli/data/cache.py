@@ -14,7 +14,7 @@ from cgrs_cli.data.interactions import Description, Interactions
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.files import replacing
 
-FORMAT = 3
+FORMAT = 4
 """Raise this when the same files and settings come to give other contents."""
 HASHED_BYTES = 64 << 20
 _ARRAYS = ("indptr", "items", "times", "held_out")

@@ -113,6 +113,8 @@ def test_settings_mend_what_cannot_be_told(read, content, keys):
         (CLEAN + "9,30,4,5,1000000000\n", r"line 6: .* has 5 cell\(s\)"),
         (CLEAN + "\n\n,30,4,1000000000\n", "line 8: the user is missing"),
         (CLEAN + "9,#N/A,4,1000000000\n", "line 6: the item '#N/A' is missing"),
+        ("user,item\n1,10\nNA,20\n", "line 3: the user 'NA' is missing"),
+        ("user,item,date\n1,a,02012020\n1,b,31122019\n", "line 2: .*year last.*'%d%m%Y'"),
         (CLEAN + "9,9.78E+12,4,1000000000\n", "line 6: .* rounded by a spreadsheet"),
         (CLEAN + "9,30,good,1000000000\n", "line 6: the rating 'good'.*rating: null"),
         (CLEAN + '9,30,"1,234",1000000000\n', "line 6: the rating '1,234'"),
@@ -171,6 +173,11 @@ def test_dates(read, dates, time_format):
     assert seconds(read(content, time_format=time_format)) == [999_999_960, 1_000_863_960]
 
 
+def test_a_clock_of_twelve_hours(read):
+    data = read("user,item,date\n1,a,1/13/1970 1:00:00 PM\n1,b,1/14/1970 12:05:00 AM\n")
+    assert seconds(data) == [12 * 86_400 + 13 * 3600, 13 * 86_400 + 300]
+
+
 def test_day_and_month_are_never_guessed(read):
     content = "user,item,date\n1,a,01/01/2020\n1,b,02/03/2020\n"
     with pytest.raises(CgrsError, match=r"line 3: .*two ways.*'%m/%d/%Y' or to '%d/%m/%Y'"):
@@ -192,6 +199,14 @@ def test_users_may_count_up_in_a_test_file_or_where_columns_says_so(read, save):
     content = "1,a,5\n2,b,5\n3,a,5\n"
     assert read(content, columns=["user", "item"]).user_ids == ["1", "2", "3"]
     assert read("1,b\n2,a\n3,b\n", test=save(content, "test.csv")).held_out.sum() == 3
+
+
+def test_a_word_for_nothing_is_an_id_among_words(read):
+    assert read("user,item\nann,10\nNone,20\n").user_ids == ["None", "ann"]
+
+
+def test_an_empty_rating_column_is_no_ratings(read):
+    assert pairs(read("user,item,rating\n1,a,\n2,b,\n")) == [("1", "a"), ("2", "b")]
 
 
 def test_a_column_can_be_left_unread(read):

@@ -12,6 +12,8 @@ from cgrs_cli.data.reading.table import CellError, as_numpy
 from cgrs_cli.data.settings import MICROSECONDS
 
 _NUMBER = r"^[-+]?\d+(\.\d*)?([eE][-+]?\d+)?$"
+_TWELVE_HOURS = re.compile(r"\d+(:[\d:.]+ ?)[AP]M", re.IGNORECASE)
+"""pandas recognises this clock only from 1 to 11 AM."""
 _UNREAD = "leave the times unread with dataset.columns: {time: null}"
 _LATEST = 1e17
 """In microseconds: about the year 5000. A number that would be later has a finer unit."""
@@ -62,6 +64,9 @@ def _scale(numbers: np.ndarray, unit: str | None) -> np.ndarray:
     if scale is None:
         problem = f"the time is too large to be {units[-1]}. Mend it, or set dataset.time_format"
         raise CellError(int(np.abs(numbers).argmax()), problem)
+    if not unit and largest < 1e8 and _end_in_years(numbers):
+        problem = "the times may be dates with the year last. Set dataset.time_format to"
+        raise CellError(0, f"{problem} '%d%m%Y', '%m%d%Y' or seconds")
     if not unit and scale < 1e6:
         coarser = (numbers > 1e8) & (numbers * scale < _LATEST / 1e3) & (numbers < largest / 100)
         if coarser.any():
@@ -76,12 +81,17 @@ def _scale(numbers: np.ndarray, unit: str | None) -> np.ndarray:
     return numbers * int(scale) if scale >= 1 else numbers // round(1 / scale)
 
 
+def _end_in_years(numbers: np.ndarray) -> bool:
+    """As 31122019 does. Read as numbers, such dates would fall out of order."""
+    return bool(numbers.min() > 1e6 and (np.abs(numbers % 10_000 - 2000) < 100).all())
+
+
 def _likely_patterns(text: pa.ChunkedArray) -> list[str]:
     from pandas.tseries.api import guess_datetime_format
 
     with warnings.catch_warnings(action="ignore"):
         guesses = [
-            guess_datetime_format(date, dayfirst=day_first)
+            guess_datetime_format(_TWELVE_HOURS.sub(r"01\1AM", date), dayfirst=day_first)
             for date in text[:20].to_pylist()
             for day_first in (False, True)
         ]

@@ -12,6 +12,8 @@ from cgrs_cli.data.reading.table import CellError
 from cgrs_cli.data.rows import Ids
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,(\d{1,2}|\d{4,})|0,\d+")
+_BLANKS = {"NA", "None", "null"}
+"""How R, Python and JSON write a missing value. Among ids that are words, each may be an id."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ def read_ids(column: pa.ChunkedArray, role: str, heading: str | None = None) -> 
     if faulty.any():
         row, text = spellings.first_of(faulty)
         raise CellError(row, id_fault(role, text) or "the header appears again. Remove this copy")
+    blanks = _BLANKS.intersection(spellings.texts)
+    if blanks and all(text.isdigit() or text in blanks for text in spellings.texts):
+        row, text = spellings.first_of(np.array([text in blanks for text in spellings.texts]))
+        raise CellError(row, f"the {role} {text!r} is missing. Mend or remove the row")
     distinct = Ids.of(np.arange(len(spellings.texts)), spellings.texts)
     return Ids(spellings.per_row(distinct.codes), distinct.names)
 
@@ -54,7 +60,9 @@ def read_rating_values(column: pa.ChunkedArray) -> np.ndarray:
 
 def check_ratings(column: pa.ChunkedArray) -> None:
     """Ratings that no filter needs are checked all the same: a bad one betrays a bad row."""
-    _ratings(_spellings(column))
+    spellings = _spellings(column)
+    if any(spellings.texts):
+        _ratings(spellings)
 
 
 def _ratings(spellings: _Spellings) -> np.ndarray:
