@@ -100,7 +100,7 @@ class MiningSettings(MemberSettings):
 
 class ItemKnnSettings(MemberSettings):
     neighbours: Count = 100
-    shrink: Annotated[float, Field(ge=0), Numeric] = 100.0
+    shrink: Annotated[float, Field(ge=0), Numeric] = 500.0
 
 
 class EaseSettings(MemberSettings):
