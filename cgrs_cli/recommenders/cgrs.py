@@ -44,10 +44,11 @@ class Cgrs(Grs):
 
     def p_values(self, profiles: Profiles, is_probe: np.ndarray) -> np.ndarray:
         probes, reference = profiles.items.keep(is_probe), profiles.keep(~is_probe)
-        covered = np.zeros((len(profiles.sizes), len(self.counts.support)), np.uint32)
+        k, n = np.maximum(probes.lengths, 1)[:, None], reference.items.lengths[:, None]
+        counter = np.uint32 if (k * n).max() < 2**32 else np.uint64
+        covered = np.zeros((len(profiles.sizes), len(self.counts.support)), counter)
         _count_covered(self.counts, probes, reference, self.slack, covered)
-        k = np.maximum(probes.lengths, 1)[:, None]
-        return (covered + k.astype(float)) / (k * (reference.items.lengths[:, None] + 1))
+        return (covered + k.astype(float)) / (k * (n + 1))
 
 
 @kernel
@@ -72,9 +73,9 @@ def _count_covered(
             for count in least:
                 reach[count] += 1
             running = 0
-            for count in range(len(reach)):
-                running += reach[count]
-                reach[count] = running
+            for level in range(len(reach)):
+                running += reach[level]
+                reach[level] = running
             _look_up(table, wide, out[group])
             _look_up(table, narrow, out[group, len(wide) :])
 
