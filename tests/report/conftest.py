@@ -10,7 +10,8 @@ from tests.report import made_up
 @pytest.fixture(scope="session")
 def run_demo(tmp_path_factory):
     def run_with(*settings):
-        config = load_config("demo", ["groups.count=40", "groups.sizes=[2,4]", *settings])
+        small = ["groups.count=40", "groups.sizes=[2,4]", "methods=[cgrs, grs, popular, random]"]
+        config = load_config("demo", [*small, *settings])
         return run(config, out=tmp_path_factory.mktemp("results"))
 
     return run_with
