@@ -90,6 +90,12 @@ def test_the_leader_must_beat_every_other(folder, second, outcome):
     assert verdicts(path)[LEADER].outcome == outcome
 
 
+def test_the_leader_is_named_apart_from_where_it_leads(folder):
+    path = folder(method("ease"), method("blend", lambda size, **_: 0.7 if size == 2 else 0.45))
+    scope = verdicts(path)[LEADER].scope
+    assert scope == "at size 3; holds at size 2; blend has the highest mean"
+
+
 def test_published_folders_report_without_paired_tests(folder):
     path = folder(method("cgrs", 0.6), method("grs"))
     (path / "per_group.csv").unlink()

@@ -113,7 +113,7 @@ def one_method_leads(study: Study) -> Verdict:
 
     family = ["These tests are corrected over all pairs of methods."] if means.shape[1] > 2 else []
     verdict = judge(claim, study, cases, describe, _untested(pairs) or family)
-    return replace(verdict, scope=f"for {leader} {verdict.scope}")
+    return replace(verdict, scope=f"{verdict.scope}; {leader} has the highest mean")
 
 
 def _against_all(found: pd.Series) -> str:
