@@ -51,6 +51,7 @@ studies: install ## run and report the comparisons in configs/studies
 # ML1M=path/to/ratings.dat reads MovieLens 1M from a file in place of the release.
 PUBLISH = $(CGRS) run configs/studies/methods.yaml --out results/unpublished/$(1) --set name=$(1)
 PUBLISHED := ml100k ml100k-temporal ml-latest-small ml1m
+FIGURES := ndcg-10-by-size.png set-size-by-size.png miss-rate-by-epsilon.png
 
 published: install ## regenerate results/published
 	$(call PUBLISH,ml100k)

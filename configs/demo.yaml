@@ -3,4 +3,4 @@ dataset:
   name: demo
 groups:
   sizes: [2, 4, 6, 8, 10]
-methods: [cgrs, grs, popular, random]
+methods: [cgrs, grs, popular, random, ease, blend]

@@ -50,8 +50,10 @@ def load_config(
         overrides.items() if isinstance(overrides, Mapping) else map(_read_override, overrides)
     )
     for key, value in sorted(changes, key=lambda change: change[0] == "dataset.name"):
-        if key == "dataset.path":  # The config's own name and titles belong to other data.
+        if key == "dataset.path":  # The config's own name belongs to other data.
             raw = _without_catalogue_name(raw)
+        if key == "groups.file":  # The listed groups take the place of the config's drawn ones.
+            raw = {**raw, "groups": {}}
         raw = _spelt_out(overridden(raw, key, value))
     return checked(raw, origin, folder)
 

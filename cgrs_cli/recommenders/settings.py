@@ -51,7 +51,7 @@ class MethodSettings(Settings):
     @field_validator("label")
     @classmethod
     def _plain_text(cls, label: str) -> str:
-        if label.lstrip()[:1] in "=+-@" or any(unicodedata.category(c)[0] == "C" for c in label):
+        if label.lstrip()[:1] in "=+-@" or any(unicodedata.category(c) == "Cc" for c in label):
             raise ValueError(
                 "should not begin with = + - or @, which spreadsheets read as a formula, "
                 "nor hold control characters"

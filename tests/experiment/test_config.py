@@ -59,6 +59,7 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("epsilons: [0.1, .nan]", "epsilons[2]"),
         ("groups: {count: 1000000}", "less than or equal to 100000"),
         ("groups: {file: nowhere.txt}", "there is no file"),
+        ("groups: {file: mine.yaml, sizes: 4}", "'sizes' is for drawn groups"),
         ("groups:\n\tcount: 5", "indent with spaces"),
         ("name: ../elsewhere", "no slash"),
         ("seed: " + "[" * 5000, "nests deeper than the limit"),
