@@ -79,3 +79,23 @@ class Advice:
             ]
             for pick in self.items
         ]
+
+
+def confidence(groups: int, kind: str, size: int, epsilon: float | None, by_time: bool) -> str:
+    """What p-values from so many calibration groups mean, in one sentence."""
+    if not groups:
+        return f"No group of {size} could calibrate this, so every p-value is 1 and says nothing."
+    promise = (
+        "The items with a p-value above ε leave out, on average, at most a share ε"
+        if epsilon is None
+        else f"This set leaves out, on average, at most {epsilon * 100:g}%"
+    )
+    wanted = (
+        "what a group goes on to consume"
+        if by_time
+        else "a group's unrecorded items, if those are missing at random (the data has no times)"
+    )
+    return (
+        f"{promise} of {wanted}, assuming that the group is like the {groups:,} {kind} groups of "
+        f"{size} that calibrated it, which for hand-picked members is only approximately so."
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cgrs_cli.advice.advice import Advice, Item, Pick
+from cgrs_cli.advice.advice import Advice, Item, Pick, confidence
 from cgrs_cli.advice.fitting import Fitted, calibration_pool
 from cgrs_cli.advice.store import stored
 from cgrs_cli.compute.rows import Rows
@@ -34,30 +34,34 @@ class Advisor:
     def __init__(self, config: Config, method: MethodSettings) -> None:
         self.config, self.method, self.data = config, method, load(config.dataset)
         check_times(self.data, config.split, [method])
+        # A recommendation is about what comes next, and that is harder to cover than a random part.
+        by_time = self.data.times is not None and config.split.kind == "random"
+        self.split = config.split.model_copy(update={"kind": "temporal"} if by_time else {})
         self._latest: dict[str, tuple[str, Any]] = {}
 
     def fit(self, members: Iterable[int] = ()) -> tuple[str, Fitted]:
         """The model that holds nothing out from these users, and its key."""
         config, data, method = self.config, self.data, self.method
         pool = calibration_pool(len(data.user_ids), list(members), config.seed)
-        inputs = data.description.checksum, config.split.model_dump(), config.seed
+        inputs = data.description.checksum, self.split.model_dump(), config.seed
         key = fingerprint(inputs, method_identity(method), pool.tolist())
 
         def build() -> Fitted:
             check_memory(data, method, 1, config.groups.count, cores())
             log.info(f"Fitting {method.label}")
             with threads(None):
-                return Fitted.to(data, config, method, pool)
+                return Fitted.to(data, self.split, config.seed, method, pool)
 
         return key, self._kept("model", key, build)
 
     def recommend(
-        self, members: Iterable[object], top: int | None = None, epsilon: float | None = None
+        self, members: Iterable[object] | str, top: int | None = None, epsilon: float | None = None
     ) -> Advice:
         """The best `top` items (10 by default) or, with `epsilon`, the set at that ε."""
         if (top is not None and top < 1) or (epsilon is not None and not 0 < epsilon < 1):
             raise UsageError("top should be at least 1, and epsilon between 0 and 1")
-        names = [str(member).strip() for member in members]
+        given = members.split(",") if isinstance(members, str) else members
+        names = [name for member in given if (name := str(member).strip())]
         users = np.array(sorted(self._numbers(names)), np.uint32)
         key, fitted = self.fit(users.tolist())
         like = (
@@ -92,7 +96,9 @@ class Advisor:
             calibration_groups=calibration.groups,
             epsilon=epsilon,
             set_size=set_size,
-            confidence=_confidence(calibration.groups, like[0], len(users), epsilon),
+            confidence=confidence(
+                calibration.groups, like[0], len(users), epsilon, self.split.kind != "random"
+            ),
             items=self._picks(fitted, users, shown, scores[shown], p_values),
         )
 
@@ -141,18 +147,3 @@ class Advisor:
             )
             for place, item in enumerate(shown)
         ]
-
-
-def _confidence(groups: int, kind: str, size: int, epsilon: float | None) -> str:
-    if not groups:
-        return f"No group of {size} could calibrate this, so every p-value is 1 and says nothing."
-    promise = (
-        "The items with a p-value above ε leave out, on average, at most a share ε"
-        if epsilon is None
-        else f"This set leaves out, on average, at most {epsilon * 100:g}%"
-    )
-    return (
-        f"{promise} of what a group goes on to consume, assuming that the group is like the "
-        f"{groups:,} {kind} groups of {size} that calibrated it, which for hand-picked members "
-        "is only approximately so."
-    )

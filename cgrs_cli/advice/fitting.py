@@ -15,19 +15,19 @@ from cgrs_cli.conformal.calibration import Calibration
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.evaluation.panel import Relevant, calibrate
 from cgrs_cli.evaluation.ranks import rank
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.protocol.sampling import sample_groups
+from cgrs_cli.protocol.settings import SplitSettings
 from cgrs_cli.protocol.split import Split, divide, training_mask, whole_histories
 from cgrs_cli.recommenders.recommender import Recommender
 from cgrs_cli.recommenders.settings import MethodSettings
 
-_POOLS = 4
-_MAX_POOL = 3_000
+_POOLS = 8
+_MIN_POOL, _MAX_POOL = 100, 500
 
 
 def calibration_pool(n_users: int, members: Collection[int], seed: int) -> np.ndarray:
     users = generator(seed, "pools").permutation(n_users).astype(np.uint32)
-    size = int(np.clip(n_users // _POOLS, 1, _MAX_POOL))
+    size = int(np.clip(n_users // _POOLS, min(_MIN_POOL, n_users // 3 or 1), _MAX_POOL))
     pools = users[: n_users // size * size].reshape(-1, size)
     named = np.isin(pools, list(members))
     first = int(np.argmin(named.any(axis=1)))
@@ -42,13 +42,18 @@ class Fitted:
 
     @classmethod
     def to(
-        cls, data: Interactions, config: Config, method: MethodSettings, pool: np.ndarray
+        cls,
+        data: Interactions,
+        settings: SplitSettings,
+        seed: int,
+        method: MethodSettings,
+        pool: np.ndarray,
     ) -> "Fitted":
-        everything = whole_histories(data, config.split, derive(config.seed, "recommend"))
+        everything = whole_histories(data, settings, derive(seed, "recommend"))
         pooled = everything.rows.spread(np.isin(np.arange(everything.n_users), pool))
         trains = ~pooled
         if len(pool):
-            kind, share = config.split.kind, config.split.train
+            kind, share = settings.kind, settings.train
             trains[pooled] = training_mask(everything.keep(pooled), kind, share, "split")
         split = divide(everything, trains)
         pool = pool[split.train.rows.lengths[pool] > 0]

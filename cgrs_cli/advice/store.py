@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import accumulate
 from typing import TypeVar
 
 import joblib
@@ -10,8 +11,8 @@ import joblib
 from cgrs_cli.data.folder import data_folder, locked
 from cgrs_cli.files import replacing
 
-KEPT = {"model": 8, "calibration": 64}
-"""How many files of each kind stay. The longest unused go first."""
+KEPT_BYTES = 5_000_000_000
+"""Before a file is added, the longest unused go until the rest fit in this."""
 
 Stored = TypeVar("Stored")
 
@@ -23,10 +24,11 @@ def stored(kind: str, key: str, build: Callable[[], Stored]) -> Stored:
         os.utime(path)
         return joblib.load(path, mmap_mode="c")
     made = build()
-    with locked(path.with_name(kind)):
-        others = sorted(path.parent.glob(f"[!.]*.{kind}"), key=lambda other: -other.stat().st_mtime)
-        for old in others[KEPT[kind] - 1 :]:
-            old.unlink()
+    with locked(path.parent):
+        others = sorted(path.parent.glob("*"), key=lambda other: -other.stat().st_mtime)
+        for other, total in zip(others, accumulate(o.stat().st_size for o in others), strict=True):
+            if total > KEPT_BYTES:
+                other.unlink()
         with replacing(path) as scratch:
             joblib.dump(made, scratch)
     return made

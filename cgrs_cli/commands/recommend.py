@@ -36,8 +36,7 @@ def recommend(
     chosen = choose_method(config, method)
     from cgrs_cli.advice.advisor import Advisor
 
-    names = [name for name in members.split(",") if name.strip()]
-    advice = Advisor(config, chosen).recommend(names, top, epsilon)
+    advice = Advisor(config, chosen).recommend(members, top, epsilon)
     click.echo(
         {"table": advice.__str__, "csv": advice.to_csv, "json": advice.to_json}[form](), nl=False
     )

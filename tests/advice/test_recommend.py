@@ -10,6 +10,8 @@ import pytest
 from cgrs_cli import api
 from cgrs_cli.advice.fitting import calibration_pool
 from cgrs_cli.data.folder import data_folder
+from cgrs_cli.protocol.settings import SplitSettings
+from cgrs_cli.protocol.split import training_mask, whole_histories
 
 
 def history(data, name):
@@ -61,8 +63,12 @@ def test_nothing_is_held_out_from_the_members(demo, members):
 
 @pytest.mark.parametrize("method", ["cgrs", "ease", "blend"])
 def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
-    # The advisor knows 60% of every history, and the rest is the future.
-    future = np.random.default_rng(0).random(len(demo.items)) < 0.4
+    # The advisor knows the first 60% of the members' histories, and the rest is their future.
+    others = np.delete(np.arange(1000), calibration_pool(1000, [], 0))
+    asking = np.random.default_rng(0).permutation(others)[:200]
+    everything = whole_histories(demo, SplitSettings(), 0)
+    future = ~training_mask(everything, "temporal", 0.6, "test")
+    future &= everything.rows.spread(np.isin(np.arange(1000), asking))
     ends = np.append(0, np.cumsum(~future))[demo.indptr]
     description = replace(demo.description, checksum="the past")
     past = replace(
@@ -74,8 +80,7 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
     )
     monkeypatch.setattr("cgrs_cli.advice.advisor.load", lambda _: past)
     advisor, misses = api.fit("demo", method), []
-    others = np.delete(demo.user_ids, calibration_pool(1000, [], 0))
-    for members in np.random.default_rng(0).permutation(others)[:200].reshape(-1, 2).tolist():
+    for members in np.array(demo.user_ids)[asking].reshape(-1, 2).tolist():
         wanted = (
             set()
             .union(*(history(demo, m) for m in members))
@@ -83,7 +88,7 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
         )
         chosen = {pick.item for pick in advisor.recommend(members, epsilon=0.3).items}
         misses.append(len(wanted - chosen) / len(wanted))
-    assert 0.15 < np.mean(misses) < 0.33
+    assert np.mean(misses) == pytest.approx(0.3, abs=0.06)
 
 
 @pytest.mark.parametrize(
