@@ -6,14 +6,19 @@ import pkgutil
 import sys
 import threading
 import traceback
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cgrs_cli.errors import CgrsError, UsageError, suggest
+from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.settings import MethodSettings
 
 
@@ -23,6 +28,9 @@ def check_plugin(method: MethodSettings, folder: Path) -> None:
     with _blaming(method.name, UsageError):
         found = pkgutil.resolve_name(method.name)
         signature = inspect.signature(found)
+    beside = folder.joinpath(*method.name.partition(":")[0].split(".")).with_suffix(".py")
+    if beside.is_file() and beside.resolve() != _source(method):
+        raise UsageError(f"{beside} has the name of a module in use, {_source(method)}; rename one")
     scores_groups = hasattr(found, "score_groups")
     if not hasattr(found, "fit") or not (scores_groups or hasattr(found, "score_users")):
         raise UsageError(f"{method.name} needs a method fit, and score_users or score_groups")
@@ -38,45 +46,52 @@ def check_plugin(method: MethodSettings, folder: Path) -> None:
 
 
 def source_checksum(method: MethodSettings) -> str:
-    """Of the file that defines the class, so that editing it outdates its results."""
-    source = Path(inspect.getfile(pkgutil.resolve_name(method.name)))
-    return hashlib.sha256(source.read_bytes()).hexdigest()
+    """Of the Python files beside and just below the plug-in's, so that an edit outdates its work.
+
+    A class with no file, as in a notebook, is never the same twice.
+    """
+    source = _source(method)
+    if source is None:
+        return uuid.uuid4().hex
+    files = sorted([*source.parent.glob("*.py"), *source.parent.glob("*/*.py")])
+    return hashlib.sha256(
+        b"".join(path.read_bytes() for path in files if path.is_file())
+    ).hexdigest()
+
+
+def _source(method: MethodSettings) -> Path | None:
+    file = getattr(sys.modules[method.name.partition(":")[0]], "__file__", None)
+    return Path(file).resolve() if file and Path(file).is_file() else None
 
 
 class Guarded:
-    """A plug-in that is called by one thread at a time, and whose scores are checked."""
+    """A plug-in with its own copy of the data, called once at a time, its answers checked."""
 
     def __init__(self, method: MethodSettings) -> None:
         self._name, self._lock = method.name, threading.Lock()
         with _blaming(self._name, CgrsError):
             self._model = pkgutil.resolve_name(method.name)(**method.options)
+        for call in ("score_users", "score_groups", "evidence"):
+            if hasattr(self._model, call):
+                setattr(self, call, partial(self._ask, call))
 
-    def __getattr__(self, name: str) -> Any:
-        member = getattr(self._model, name if name in _CALLS else f"no {name}")
+    def fit(self, train: Histories) -> None:
+        self._n_items = train.n_items
+        with _blaming(self._name, CgrsError):
+            self._model.fit(deepcopy(replace(train)))
 
-        def call(*arguments: Any) -> Any:
-            with self._lock, _blaming(self._name, CgrsError):
-                result = member(*arguments)
-                if name == "fit":
-                    self._n_items = arguments[0].n_items
-                return self._checked(result, len(arguments[0])) if "score" in name else result
-
-        return call
-
-    def _checked(self, result: Any, rows: int) -> np.ndarray:
-        scores = np.array(
-            result.toarray() if hasattr(result, "toarray") else result, float, order="C"
-        )
-        if scores.shape != (rows, self._n_items):
-            raise ValueError(
-                f"scores should have shape {(rows, self._n_items)}, not {scores.shape}"
+    def _ask(self, call: str, *arguments: Any) -> np.ndarray:
+        shape = (*map(len, arguments), self._n_items)[:2]
+        with self._lock, _blaming(self._name, CgrsError):
+            answer = getattr(self._model, call)(*deepcopy(arguments))
+            values = np.array(
+                answer.toarray() if hasattr(answer, "toarray") else answer, float, order="C"
             )
-        if not np.isfinite(scores).all():
-            raise ValueError("scores should be finite, with no NaN or infinity")
-        return scores
-
-
-_CALLS = ("fit", "score_users", "score_groups", "evidence")
+            if values.shape != shape:
+                raise ValueError(f"{call} should give the shape {shape}, not {values.shape}")
+            if not np.isfinite(values).all():
+                raise ValueError(f"{call} should give finite values, with no NaN or infinity")
+        return values
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class Recommender:
     def __init__(self, method: MethodSettings) -> None:
         self.aggregate = _aggregate(method)
         if method.is_plugin:
-            self.model = Guarded(method)
+            self.model: Any = Guarded(method)
         else:
             build = pkgutil.resolve_name(f"{__package__}.{METHODS[method.name].recommender}")
             self.model = build(**method.options)
