@@ -7,19 +7,21 @@ dotted keys to values, as `--set` does.
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cgrs_cli.advice.advice import Advice
 from cgrs_cli.advice.advisor import Advisor
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.load import load as load_dataset
-from cgrs_cli.errors import CgrsError
+from cgrs_cli.errors import CgrsError, UsageError
 from cgrs_cli.experiment import runner
-from cgrs_cli.experiment.loading import choose_method, load_config
+from cgrs_cli.experiment.config import Config
+from cgrs_cli.experiment.folder import ResultsFolder
+from cgrs_cli.experiment.loading import choose_method, command_line, load_config
 
 __all__ = ["Advice", "Advisor", "CgrsError", "Results", "fit", "load", "recommend", "run"]
 
@@ -29,7 +31,7 @@ Changes = Mapping[str, Any] | None
 
 def load(config: Source, set: Changes = None) -> Interactions:
     """The config's dataset, downloaded and prepared if need be."""
-    return load_dataset(load_config(config, set or {}).dataset)
+    return load_dataset(_config(config, set).dataset)
 
 
 def fit(config: Source, method: str | None = None, set: Changes = None) -> Advisor:
@@ -59,15 +61,32 @@ def run(
     set: Changes = None,
 ) -> "Results":
     """What `cgrs run` does."""
-    folder = None if out is None else Path(out)
-    return Results(runner.run(load_config(config, set or {}), folder, jobs, export))
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"jobs should be at least 1, not {jobs}")
+    changes = _plain(set or {})
+    checked = _config(config, changes)
+    overrides = [f"{key}={json.dumps(value)}" for key, value in changes.items()]
+    command = (
+        None if isinstance(config, Mapping) else command_line(os.fspath(config), overrides, export)
+    )
+    return Results(runner.run(checked, None if out is None else Path(out), jobs, export, command))
 
 
-@dataclass(frozen=True)
 class Results:
-    """A results folder. Each table is read when it is asked for."""
+    """The results that a folder holds now, even after a later run has moved them aside.
 
-    path: Path
+    Each table is read when it is asked for.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._folder = ResultsFolder(Path(path).absolute())
+        self.manifest = self._folder.manifest()
+        if not self.manifest:
+            raise CgrsError(f"{path} holds no finished results")
+
+    @property
+    def path(self) -> Path:
+        return self._folder.whereabouts(self.manifest)
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -85,15 +104,28 @@ class Results:
     def groups(self) -> pd.DataFrame:
         return self._table("groups.csv")
 
-    @property
-    def manifest(self) -> dict[str, Any]:
-        return json.loads(Path(self.path, "manifest.json").read_bytes())
-
     def _table(self, name: str) -> pd.DataFrame:
         text = dict.fromkeys(["dataset", "variant", "method", "group", "user"], str)
-        return pd.read_csv(Path(self.path, name), converters=text)
+        return pd.read_csv(self.path / name, converters=text)
 
 
 def _advisor(config: Source, method: str | None, changes: Changes) -> Advisor:
-    checked = load_config(config, changes or {})
+    checked = _config(config, changes)
     return Advisor(checked, choose_method(checked, method))
+
+
+def _config(config: Source, changes: Changes) -> Config:
+    return load_config(_plain(config), _plain(changes or {}))
+
+
+def _plain(value: Any) -> Any:
+    """A notebook's paths, ranges and NumPy values, as YAML would give them."""
+
+    def convert(other: Any) -> Any:
+        if isinstance(other, os.PathLike):
+            return os.fspath(other)
+        if isinstance(other, range | np.ndarray | np.generic):
+            return np.asarray(other).tolist()
+        raise UsageError(f"a config holds text, numbers, lists and mappings, not {other!r}")
+
+    return json.loads(json.dumps(value, default=convert))

@@ -1,3 +1,5 @@
+import numpy as np
+
 from cgrs_cli import api
 from tests.commands.folders import SMALL, contents
 
@@ -15,5 +17,12 @@ def test_run_is_the_command(cgrs):
 def test_recommend_is_the_command(cgrs):
     advice = api.fit("demo", "item-knn").recommend([1, 2], top=3)
     assert str(advice) == cgrs("recommend demo --members 1,2 --method item-knn --top 3").stdout
-    assert advice == api.recommend("demo", ["1", "2"], "item-knn", top=3)
+    assert advice == api.recommend("demo", "1,2", "item-knn", top=3)
     assert advice.to_frame()["rank"].tolist() == [1, 2, 3]
+
+
+def test_results_stay_themselves_after_a_later_run_and_name_their_command(cgrs):
+    small = {"groups.sizes": range(2, 3), "groups.count": np.int64(20), "methods": ["popular"]}
+    first, second = (api.run("demo", set={**small, "seed": seed}) for seed in (1, 2))
+    cgrs(first.manifest["command"].removeprefix("cgrs ") + " --out again")
+    assert contents(first.path) == contents("again") != contents(second.path)

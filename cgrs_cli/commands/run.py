@@ -1,6 +1,5 @@
 """`cgrs run`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,7 @@ def run(
     CONFIG is a YAML file or the name of a shipped one, such as demo or ml100k. If one fails, the
     others still run.
     """
-    from cgrs_cli.experiment.loading import load_config
+    from cgrs_cli.experiment.loading import command_line, load_config
     from cgrs_cli.experiment.sweep import variants
 
     console.configure(quiet)
@@ -66,8 +65,7 @@ def run(
         if dry_run:
             click.echo(overview.work_list(runner.plan(config, jobs, export)))
             return
-        settings = [word for override in overrides for word in ("--set", override)]
-        command = shlex.join(["cgrs", "run", source, *settings, *["--export"] * export])
+        command = command_line(source, overrides, export)
         folder = runner.run(
             config, out / name if out and len(sources) > 1 else out, jobs, export, command
         )

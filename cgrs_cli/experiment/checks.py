@@ -7,6 +7,7 @@ import numpy as np
 import psutil
 
 from cgrs_cli.compute.rows import Rows
+from cgrs_cli.console import log
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.errors import CgrsError, UsageError
 from cgrs_cli.evaluation.panel import KEPT_BYTES
@@ -27,11 +28,12 @@ def check_point(point: Point, jobs: int) -> None:
         if largest > population // 2:
             raise UsageError(
                 f"groups.sizes: {largest} is more than half of the {population:,} users with "
-                "training items, and each group is drawn within one half; "
-                f"use {population // 2} or less"
+                "training items, and each group is drawn within one half"
             )
     else:
         largest = max(map(len, point.listed.values()))
+        if unused := config.groups.model_dump(exclude={"file"}, exclude_defaults=True):
+            log.warning(f"groups.file lists the groups, so {', '.join(unused)} will not be used.")
     for method in config.methods:
         check_memory(point.data, method, largest, point.group_count, jobs)
 

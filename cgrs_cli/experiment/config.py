@@ -2,9 +2,17 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
 
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.protocol.settings import GroupSettings, Relevance, SplitSettings
@@ -34,6 +42,12 @@ class Config(Settings):
     cutoffs: Annotated[Sorted[Annotated[Count, Field(le=MAX_CUTOFF)]], _Short] = (1, 5, 10, 20)
     epsilons: Annotated[Sorted[Share], _Short] = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
     sweep: dict[str, Several[Any]] = Field(default_factory=dict)
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    @property
+    def folder(self) -> Path:
+        """What its paths, and those of its sweep, are relative to."""
+        return self._folder
 
     @field_validator("name")
     @classmethod
@@ -52,8 +66,8 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _one_split(self) -> "Config":
-        if self.dataset.test and self.repeats > 1 and self.groups.file:
-            raise ValueError(
-                "with dataset.test and groups.file there is nothing for repeats to redraw"
-            )
+        if self.dataset.test and self.split.train != SplitSettings().train:
+            raise ValueError("dataset.test is a split already, so split.train has no effect")
+        if self.dataset.test and self.groups.file and self.repeats > 1:
+            raise ValueError("dataset.test and groups.file leave nothing for repeats to redraw")
         return self

@@ -49,24 +49,18 @@ class ResultsFolder:
 
     def holds(self, fingerprint: str, files: Iterable[str]) -> bool:
         """Whether these very results are here, finished."""
-        same = self._manifest().get("fingerprint") == fingerprint
+        same = self.manifest().get("fingerprint") == fingerprint
         return same and all((self.path / name).is_file() for name in files)
 
-    def make_room(self, files: Iterable[str]) -> None:
-        """Keep earlier results aside, and refuse to write over a file that is not ours."""
-        manifest = self._manifest()
+    def check_room(self, files: Iterable[str]) -> None:
+        """Refuse to write over a file that is not ours."""
+        manifest = self.manifest()
         for name in {*files, MANIFEST} - ({*manifest["files"], MANIFEST} if manifest else set()):
             if (self.path / name).exists():
                 raise CgrsError(
                     f"{self.path / name} was not written by cgrs and would be overwritten; "
                     "move it, or use --out"
                 )
-        if manifest:
-            made = datetime.fromtimestamp((self.path / MANIFEST).stat().st_mtime)
-            names = (f"{made:%Y-%m-%d_%H%M%S}{f'_{n}' if n > 1 else ''}" for n in count(1))
-            aside = next(self._earlier / n for n in names if not (self._earlier / n).exists())
-            _move(self.path, aside)
-            log.warning(f"The results that were in {self.path} are kept in {aside}")
 
     @contextmanager
     def publishing(self) -> Iterator[Path]:
@@ -74,10 +68,26 @@ class ResultsFolder:
         shutil.rmtree(self._staged, ignore_errors=True)
         self._staged.mkdir()
         yield self._staged
+        self._keep_aside()
         _move(self._staged, self.path)
         shutil.rmtree(self._staged)
 
-    def _manifest(self) -> dict[str, Any]:
+    def _keep_aside(self) -> None:
+        if self.manifest():
+            made = datetime.fromtimestamp((self.path / MANIFEST).stat().st_mtime)
+            names = (f"{made:%Y-%m-%d_%H%M%S}{f'_{n}' if n > 1 else ''}" for n in count(1))
+            aside = next(self._earlier / n for n in names if not (self._earlier / n).exists())
+            _move(self.path, aside)
+            log.warning(f"The results that were in {self.path} are kept in {aside}")
+
+    def whereabouts(self, manifest: dict[str, Any]) -> Path:
+        """Where the results with this manifest are: still here, or kept aside."""
+        for path in (self.path, *sorted(self._earlier.glob("*/"), reverse=True)):
+            if ResultsFolder(path).manifest() == manifest:
+                return path
+        raise CgrsError(f"these results are no longer in {self.path}")
+
+    def manifest(self) -> dict[str, Any]:
         """The manifest here, or nothing if there is none of ours."""
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())

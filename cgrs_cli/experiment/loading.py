@@ -1,6 +1,7 @@
 """From a file, or the name of a shipped config, to a checked `Config`."""
 
 import os
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,12 @@ from pydantic import ValidationError
 
 from cgrs_cli.errors import UsageError, suggest
 from cgrs_cli.experiment.config import Config
-from cgrs_cli.experiment.overrides import overridden
+from cgrs_cli.experiment.overrides import changed
 from cgrs_cli.experiment.yaml_text import MAX_BYTES, parse
 from cgrs_cli.recommenders.settings import BEST_METHOD, METHODS, MethodSettings
 
 _PACKAGE = Path(__file__).parents[1]
 _FILE_KEYS = ("dataset.path", "dataset.test", "dataset.titles", "groups.file")
-_SHORTHANDS = {"dataset": "name", "split": "kind"}
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -45,17 +45,14 @@ def load_config(
             "name": path.stem,
             **{key: value for key, value in raw.items() if _given(key, value)},
         }
-    raw = _spelt_out(raw)
-    changes = (
-        overrides.items() if isinstance(overrides, Mapping) else map(_read_override, overrides)
-    )
-    for key, value in sorted(changes, key=lambda change: change[0] == "dataset.name"):
-        if key == "dataset.path":  # The config's own name belongs to other data.
-            raw = _without_catalogue_name(raw)
-        if key == "groups.file":  # The listed groups take the place of the config's drawn ones.
-            raw = {**raw, "groups": {}}
-        raw = _spelt_out(overridden(raw, key, value))
-    return checked(raw, origin, folder)
+    changes = overrides if isinstance(overrides, Mapping) else dict(map(_read_override, overrides))
+    return checked(changed(raw, changes), origin, folder)
+
+
+def command_line(source: str, overrides: Iterable[str], export: bool) -> str:
+    """The command that runs a config with these overrides."""
+    settings = [word for override in overrides for word in ("--set", override)]
+    return shlex.join(["cgrs", "run", source, *settings, *["--export"] * export])
 
 
 def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
@@ -64,11 +61,12 @@ def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
         config = Config.model_validate(raw, context={"folder": folder})
     except ValidationError as failure:
         raise UsageError(f"{origin}: {_describe(failure.errors()[0])}") from None
+    config._folder = folder.absolute()
     for method in config.methods:
         if method.is_plugin:
             from cgrs_cli.recommenders.plugins import check_plugin
 
-            check_plugin(method, folder.absolute())
+            check_plugin(method, config.folder)
     return config
 
 
@@ -82,7 +80,8 @@ def choose_method(config: Config, wanted: str | None) -> MethodSettings:
     if ":" not in wanted and wanted.lower() not in METHODS:
         known = dict.fromkeys([*(method.label for method in config.methods), *METHODS])
         raise UsageError(f"unknown method '{wanted}'; {suggest(wanted, known)}")
-    return checked({**config.model_dump(), "methods": [wanted]}, "--method", Path()).methods[0]
+    raw = {**config.model_dump(), "methods": [wanted]}
+    return checked(raw, "--method", config.folder).methods[0]
 
 
 def _locate(source: str) -> Path:
@@ -100,21 +99,6 @@ def _locate(source: str) -> Path:
 def _given(key: Any, value: Any) -> bool:
     """A section whose lines are all commented out is left at its default."""
     return value is not None or key not in Config.model_fields
-
-
-def _spelt_out(raw: dict[str, Any]) -> dict[str, Any]:
-    """`dataset: ml-100k` and `split: temporal` are short for sections with one key."""
-    short = {
-        key: {sub: raw[key]} for key, sub in _SHORTHANDS.items() if isinstance(raw.get(key), str)
-    }
-    return {**raw, **short}
-
-
-def _without_catalogue_name(raw: dict[str, Any]) -> dict[str, Any]:
-    dataset = raw.get("dataset")
-    if not isinstance(dataset, dict) or "path" in dataset:
-        return raw
-    return {**raw, "dataset": {key: value for key, value in dataset.items() if key != "name"}}
 
 
 def _read_override(override: str) -> tuple[str, Any]:
@@ -140,4 +124,6 @@ def _describe(error: Mapping[str, Any]) -> str:
         cause = "should not be empty"
     else:
         cause = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r:.80}"
+    if isinstance(error["input"], str) and "," in error["input"] and error["loc"][-1:] == (0,):
+        cause = f"a list goes in brackets, as in [{error['input']}]"
     return f"{where[1:]}: {cause}" if where else cause

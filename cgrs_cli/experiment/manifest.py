@@ -17,6 +17,7 @@ from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.plan import Task, distinct
 from cgrs_cli.protocol.sampling import MAX_DRAWS
 
+_FEW_USERS = 100
 _LIBRARIES = ("numpy", "numba", "scipy", "pyarrow")
 
 
@@ -77,6 +78,12 @@ def _panel_notes(task: Task, saved: Checkpoints) -> Iterator[str]:
         tries = "" if point.listed else f" in {MAX_DRAWS} draws"
         lost = f"{wanted - found:,} of {wanted:,}"
         yield f"{lost} {which} had no relevant item{tries}, and are left out."
+    members = np.unique(panel.groups.members.values).size
+    if members < min(_FEW_USERS, len(panel.groups.members.values) / 2):
+        yield (
+            f"Some groups are drawn again and again from fewer than {_FEW_USERS} users, so they "
+            "overlap heavily, and calibrated sets can miss more than ε."
+        )
     smaller_half = int(np.bincount(panel.halves, minlength=2).min())
     short = [str(epsilon) for epsilon in point.config.epsilons if too_few(smaller_half, epsilon)]
     if found and short:

@@ -1,5 +1,6 @@
 """Setting a dotted key of a config, as `--set` and sweeps do."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from cgrs_cli.errors import UsageError, suggest
@@ -9,13 +10,38 @@ from cgrs_cli.recommenders.settings import METHODS
 _OPTIONS = {
     name: set(method.settings.model_fields) - {"name", "label"} for name, method in METHODS.items()
 }
+_SHORTHANDS = {"dataset": "name", "split": "kind"}
 
 
-def overridden(raw: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
-    """A copy of `raw` with one key set.
+def changed(raw: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `raw` with some keys set, whole sections before their parts.
 
     `methods.LABEL.option` sets one method's option; a bare `option` sets it for all that have it.
+    `dataset: ml-100k` and `split: temporal` are short for one key of their section.
     """
+    raw = {key: {_SHORTHANDS[key]: v} if _is_short(key, v) else v for key, v in raw.items()}
+    changes = {
+        f"{key}.{_SHORTHANDS[key]}" if _is_short(key, v) else key: v for key, v in changes.items()
+    }
+    raw = _without_outdated(raw, changes)
+    for key in sorted(changes, key=lambda key: (key not in Config.model_fields, key.count("."))):
+        raw = _with_key(raw, key, changes[key])
+    return raw
+
+
+def _is_short(key: str, value: Any) -> bool:
+    return key in _SHORTHANDS and isinstance(value, str)
+
+
+def _without_outdated(raw: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop what the changes take the place of."""
+    dataset, sweep = _section(raw, "dataset"), _section(raw, "sweep")
+    if changes.get("dataset.path") and not dataset.get("path"):  # A built-in dataset's name.
+        raw = {**raw, "dataset": {**dataset, "name": None}}
+    return {**raw, "sweep": {key: values for key, values in sweep.items() if key not in changes}}
+
+
+def _with_key(raw: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
     head, _, rest = key.partition(".")
     if head == "methods" and rest:
         return {**raw, "methods": _for_one_method(_methods(raw), rest, value)}
@@ -40,7 +66,7 @@ def _nested(section: dict[str, Any], path: list[str], value: Any) -> dict[str, A
 def _section(raw: dict[str, Any], key: str) -> dict[str, Any]:
     section = raw.get(key) or {}
     if not isinstance(section, dict):
-        raise UsageError(f"'{key}' has no keys of its own to set")
+        raise UsageError(f"'{key}' should hold keys and values, not {section!r}")
     return section
 
 
@@ -60,7 +86,7 @@ def _for_one_method(methods: list[dict[str, Any]], key: str, value: Any) -> list
     label, _, option = key.rpartition(".")
     labels = [str(method.get("label", method.get("name"))) for method in methods]
     if label not in labels:
-        hint = suggest(label or option, labels)
-        raise UsageError(f"'methods.{key}' should be methods.LABEL.OPTION, with a label: {hint}")
+        hint = suggest(label, labels) if label else f"the labels are {', '.join(labels)}"
+        raise UsageError(f"'methods.{key}' should be methods.LABEL.OPTION; {hint}")
     place = labels.index(label)
     return [*methods[:place], {**methods[place], option: value}, *methods[place + 1 :]]

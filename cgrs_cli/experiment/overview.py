@@ -6,6 +6,7 @@ from pathlib import Path
 from cgrs_cli.console import aligned
 from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.plan import Task, distinct, gather
+from cgrs_cli.experiment.sweep import variants
 
 _KEYS = ("variant", "kind", "size", "method")
 
@@ -46,8 +47,11 @@ def headline(config: Config, folder: Path) -> str:
         [*_KEYS, *columns],
         *([*key, *(cells[key].get(c, "") for c in columns)] for key in keys),
     ]
-    part = "validation" if config.split.validation else "test"
-    title = f"{summary[0]['dataset']}, {part} data. Sets at ε = {epsilon}: miss rate / size."
+    names = " and ".join(dict.fromkeys(row["dataset"] for row in summary))
+    parts = {
+        "validation" if point.config.split.validation else "test" for point in variants(config)
+    }
+    title = f"{names}, {' and '.join(sorted(parts))} data. Sets at ε = {epsilon}: miss rate / size."
     return f"{title}\n{aligned(rows, range(len(_KEYS), len(rows[0])))}"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cgrs_cli.compute.seeds import derive
 from cgrs_cli.data.households import read_groups
@@ -35,6 +35,10 @@ class Point:
     @cached_property
     def groups_checksum(self) -> str | None:
         return None if self.listed is None else f"{derive(repr(self.listed)):016x}"
+
+    @cached_property
+    def identities(self) -> dict[str, list[Any]]:
+        return {method.label: method_identity(method) for method in self.config.methods}
 
     @property
     def cells(self) -> list[tuple[str, int | str]]:
@@ -83,7 +87,7 @@ class Task:
     @cached_property
     def table_key(self) -> str:
         measured = self.point.config.cutoffs, self.point.config.epsilons
-        return fingerprint(self.panel_key, method_identity(self.method), measured)
+        return fingerprint(self.panel_key, self.point.identities[self.method.label], measured)
 
     @property
     def key(self) -> str:

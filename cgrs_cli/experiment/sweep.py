@@ -3,13 +3,12 @@
 import itertools
 import json
 import math
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from cgrs_cli.errors import UsageError
 from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.loading import checked
-from cgrs_cli.experiment.overrides import overridden
+from cgrs_cli.experiment.overrides import changed
 
 MAX_VARIANTS = 1_000
 _FIXED = ("name", "methods", "cutoffs", "epsilons", "sweep")
@@ -39,10 +38,8 @@ def variants(config: Config) -> list[Variant]:
 
 def _variant(config: Config, values: dict[str, Any]) -> Variant:
     name = ",".join(f"{key}={_spelt(value)}" for key, value in values.items())
-    raw = config.model_dump(exclude={"sweep"})
-    for key, value in values.items():
-        raw = overridden(raw, key, value)
-    return Variant(name, values, checked(raw, f"sweep point {name}", Path()))
+    raw = changed(config.model_dump(exclude={"sweep"}), values)
+    return Variant(name, values, checked(raw, f"sweep point {name}", config.folder))
 
 
 def _spelt(value: Any) -> str:

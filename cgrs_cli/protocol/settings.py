@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from cgrs_cli.settings import AnyCase, Count, Distinct, InputFile, Settings, Share, Sorted
 
@@ -24,10 +24,3 @@ class GroupSettings(Settings):
     sizes: Sorted[Annotated[Count, Field(le=MAX_GROUP_SIZE)]] = (2, 3, 4, 5, 6, 7, 8, 9, 10)
     count: Annotated[Count, Field(le=MAX_GROUPS)] = 500
     file: InputFile | None = None
-
-    @model_validator(mode="after")
-    def _listed_or_drawn(self) -> "GroupSettings":
-        for key in ("kinds", "sizes", "count") if self.file else ():
-            if getattr(self, key) != GroupSettings.model_fields[key].default:
-                raise ValueError(f"'{key}' is for drawn groups, and 'file' lists them; keep one")
-        return self

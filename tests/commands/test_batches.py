@@ -114,3 +114,11 @@ def test_two_runs_cannot_write_one_folder(cgrs):
         process = start(f"run {SMALL} --out out")
         assert "another run is writing" in process.communicate()[1]
     assert process.returncode == 1
+
+
+def test_a_run_that_fails_leaves_the_earlier_results_in_place(cgrs):
+    cgrs(f"run {SMALL} --out out")
+    earlier = contents("out")
+    result = cgrs(f"run {SMALL} --set split.train=0.999 --out out")
+    assert (result.exit_code, "no group has a relevant item" in result.stderr) == (1, True)
+    assert contents("out") == earlier

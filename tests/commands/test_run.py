@@ -93,6 +93,7 @@ def test_groups_from_a_file_keep_their_ids_and_pool_their_sizes(cgrs):
     assert set(zip(summary.kind, summary["size"], summary.groups, strict=True)) == {
         ("file", "all", 10)
     }
+    assert "sizes, count will not be used" in result.stderr
     assert "5 calibration groups are too few for ε = 0.05, 0.1:" in result.stderr
     assert per_group["calibrated_set_size@0.1"].equals(per_group.candidates)
 
@@ -142,7 +143,8 @@ def test_an_id_that_a_spreadsheet_would_run_stays_text(cgrs):
     Path("odd.csv").write_text(
         "user,item\n" + "".join(f"=u{u}(),i {(u + i) % 9}\n" for u in range(9) for i in range(5))
     )
-    cgrs(f"run {SMALL} --set dataset.path=odd.csv --export --out out")
+    result = cgrs(f"run {SMALL} --set dataset.path=odd.csv --export --out out")
+    assert "overlap heavily" in result.stderr
     assert set(pd.read_csv("out/groups.csv").user.str[:3]) == {"'=u"}
     assert {
         len(line.split()) for line in Path("out/export/cgrs.trec").read_text().splitlines()

@@ -15,7 +15,10 @@ def read(tmp_path):
 
 
 def test_the_defaults_are_those_that_ml100k_spells_out(read):
-    assert read("dataset: {name: ml-100k}", "name=ml100k") == load_config("ml100k")
+    assert (
+        read("dataset: {name: ml-100k}", "name=ml100k").model_dump()
+        == load_config("ml100k").model_dump()
+    )
 
 
 @pytest.mark.parametrize("name", shipped_configs())
@@ -52,6 +55,7 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("methods: [ease, {name: ease, l2: 5}]", "give each its own 'label'"),
         ("methods: [{name: grs, label: '=1+1'}]", "formula"),
         ("methods: [{name: grs, top_factors: 0}]", "a positive whole number or 'all', not 0"),
+        ("methods: cgrs,ease", "a list goes in brackets, as in [cgrs,ease]"),
         ("methods: []", "methods: should not be empty"),
         ("seed: 1\nseed: 2", "line 3: the key 'seed' is repeated from line 2"),
         ("seed: true", "seed: should be a number"),
@@ -59,7 +63,6 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("epsilons: [0.1, .nan]", "epsilons[2]"),
         ("groups: {count: 1000000}", "less than or equal to 100000"),
         ("groups: {file: nowhere.txt}", "there is no file"),
-        ("groups: {file: mine.yaml, sizes: 4}", "'sizes' is for drawn groups"),
         ("groups:\n\tcount: 5", "indent with spaces"),
         ("name: ../elsewhere", "no slash"),
         ("seed: " + "[" * 5000, "nests deeper than the limit"),
@@ -99,3 +102,17 @@ def test_a_sweep_is_the_grid_of_its_keys(read):
     assert [(p.config.methods[1].top_factors, p.config.split.train) for p in points] == [
         (1, 0.5), (1, 0.8), ("all", 0.5), ("all", 0.8),
     ]  # fmt: skip
+
+
+def test_an_override_loses_no_other_setting_in_any_order(read):
+    text = "dataset: demo\nsplit: {validation: 0.2}\nsweep: {top_factors: [1, 2], seed: [1, 2]}"
+    config = read(text, "split=temporal", "top_factors=all", "methods=[grs]")
+    assert (config.split.kind, config.split.validation) == ("temporal", 0.2)
+    assert (config.methods[0].top_factors, list(config.sweep)) == ("all", ["seed"])
+
+
+def test_a_sweep_point_is_read_as_an_override_is(read, tmp_path):
+    (tmp_path / "own.csv").touch()
+    (point,) = variants(read("dataset: ml-100k\nsweep: {dataset.path: own.csv, split: temporal}"))
+    dataset, split = point.config.dataset, point.config.split
+    assert (dataset.path, dataset.label, split.kind) == (tmp_path / "own.csv", "own", "temporal")
