@@ -86,7 +86,7 @@ def large(bench: Bench) -> Iterator[Row]:
     yield "Standard job, synthetic 32M", run(*bench.prepared("synthetic-32m")), ""
 
 
-def reading(_: Bench) -> Iterator[Row]:
+def reading(bench: Bench) -> Iterator[Row]:
     def prepare(path: Path) -> Cost:
         with tempfile.TemporaryDirectory() as empty:
             return cost(
@@ -99,13 +99,28 @@ def reading(_: Bench) -> Iterator[Row]:
 
     with tempfile.TemporaryDirectory() as folder:
         cost(sys.executable, "-m", "benchmarks.ratings_files", folder)
-        for name, separator, rounds in (("ratings.csv", ",", 5), ("ratings.dat", "::", 1)):
+        # pandas has become much faster at this, so the peer's older one is timed too.
+        for name, separator, rounds, pythons in (
+            ("ratings.csv", ",", 5, [sys.executable, bench.peer]),
+            ("ratings.dat", "::", 1, [sys.executable]),
+        ):
             path = Path(folder, name)
             code = "import pandas, sys; pandas.read_csv(sys.argv[1], sep=sys.argv[2])"
-            pandas = partial(cost, sys.executable, "-c", code, str(path), separator)
-            ours, theirs = medians(rounds, partial(prepare, path), pandas)
-            work = f"`preprocess`, 25M synthetic rows with `{separator}`"
-            yield work, ours, _beside("`pandas.read_csv` alone", theirs.seconds, ours.seconds)
+            readers = [
+                partial(cost, python, "-c", code, str(path), separator) for python in pythons
+            ]
+            ours, *theirs = medians(rounds, partial(prepare, path), *readers)
+            comparisons = [
+                _beside(
+                    f"pandas {_pandas_version(python)} reading alone", other.seconds, ours.seconds
+                )
+                for python, other in zip(pythons, theirs, strict=True)
+            ]
+            yield (
+                f"`preprocess`, 25M synthetic rows with `{separator}`",
+                ours,
+                "; ".join(comparisons),
+            )
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -157,3 +172,8 @@ def _p_values(dataset: str, step: int) -> list[float]:
 
 def _beside(name: str, theirs: float, ours: float) -> str:
     return f"{name} {theirs:.1f} s: {theirs / ours:.1f}x"
+
+
+def _pandas_version(python: str) -> str:
+    code = "import pandas; print(pandas.__version__)"
+    return subprocess.check_output([python, "-c", code], text=True).strip()

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import linalg, sparse
 
 from cgrs_cli.compute.seeds import generator
-from cgrs_cli.compute.threads import spread
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.ridge import Regression
 
@@ -28,7 +27,7 @@ class Taste:
         weighted = (self.histories * np.sqrt(mean_length / lengths)[:, None]).tocsr()
         l2, regression = 3 * len(train.rows.values) ** 0.5, Regression(weighted)
         penalties = (l2, l2 / 4 + 3 * weighted.power(2).sum(axis=0))
-        self.regressions = spread(regression.weights, penalties)
+        self.regressions = [regression.weights(penalty) for penalty in penalties]
         del regression
         self.regressions.append(Regression(self.histories).weights(l2))
 
