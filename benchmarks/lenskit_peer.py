@@ -1,9 +1,12 @@
 """The standard job's groups in LensKit: one ItemKNN, members' scores averaged, and four metrics.
 
-Each user is scored once and reused, as a careful script would do. Usage: lenskit_peer.py U.DATA
+The `plain` script scores each group's members; the `cached` one scores each user only once.
+
+Usage: lenskit_peer.py U.DATA plain|cached
 """
 
 import sys
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +15,7 @@ from lenskit.knn import ItemKNNScorer
 from lenskit.metrics import NDCG, Precision, Recall, RecipRank
 
 
-def main(path: str) -> None:
+def main(path: str, style: str) -> None:
     rng = np.random.default_rng(0)
     ratings = pd.read_csv(path, sep="\t", names=["user_id", "item_id"], usecols=[0, 1])
     train = ratings.groupby("user_id").sample(frac=0.6, random_state=0)
@@ -24,11 +27,11 @@ def main(path: str) -> None:
     scorer.train(from_interactions_df(train))
     items = np.unique(ratings.item_id)
     catalogue = ItemList(item_ids=items)
-    scores = {
-        user: np.nan_to_num(scorer(ItemList(item_ids=own), catalogue).scores())
-        for user, own in seen.items()
-    }
 
+    def score(user: int) -> np.ndarray:
+        return np.nan_to_num(scorer(ItemList(item_ids=seen[user]), catalogue).scores())
+
+    scores = cache(score) if style == "cached" else score
     metrics, users, rows = (
         [Precision(10), Recall(10), NDCG(10), RecipRank()],
         np.array(list(seen)),
@@ -39,7 +42,7 @@ def main(path: str) -> None:
             members = rng.choice(users, size, replace=False)
             consumed = np.concatenate([seen[user] for user in members])
             free = ~np.isin(items, consumed)
-            mean = np.mean([scores[user] for user in members], axis=0)
+            mean = np.mean([scores(user) for user in members], axis=0)
             ranking = ItemList(item_ids=items[free], scores=mean[free]).top_n(100)
             relevant = np.setdiff1d(np.concatenate([wanted[user] for user in members]), consumed)
             truth = ItemList(item_ids=relevant)
@@ -48,4 +51,4 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -58,10 +58,18 @@ def standard(bench: Bench) -> Iterator[Row]:
         Path(__file__).with_name("lenskit_peer.py"),
         data_folder() / "ml-100k" / "u.data",
     )
-    ours, theirs = medians(
-        5, partial(run, *data), partial(cost, bench.peer, str(script), str(ratings))
+    peer = partial(cost, bench.peer, str(script), str(ratings))
+    knn = partial(run, *data, *settings("methods=item-knn"))
+    ours, one, plain, cached = medians(
+        5, partial(run, *data), knn, partial(peer, "plain"), partial(peer, "cached")
     )
-    yield "Standard job, 100K", ours, _beside("LensKit", theirs.seconds, ours.seconds)
+    for work, job in (("Standard job, 100K", ours), ("The same with `item-knn` alone", one)):
+        scripts = ("LensKit", plain), ("LensKit with scores cached", cached)
+        yield (
+            work,
+            job,
+            "; ".join(_beside(name, other.seconds, job.seconds) for name, other in scripts),
+        )
     kernel, numpy = _p_values("ml-100k", 1)
     yield "p-values alone, 100K", f"{kernel:.2f} s", _beside("NumPy", numpy, kernel)
     more = run(*data, *settings("groups.count=5000"))

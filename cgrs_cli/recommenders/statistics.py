@@ -66,7 +66,7 @@ def associates(train: Histories) -> Companions:
     """Association: all of a consumer's items count."""
     rows = train.rows
     bounds = rows.indptr.astype(np.uint32)
-    return companions_of(train, rows, rows.spread(bounds[:-1]), rows.spread(bounds[1:]))
+    return _companions(train, rows, rows.spread(bounds[:-1]), rows.spread(bounds[1:]))
 
 
 def successors(train: Histories) -> Companions:
@@ -78,12 +78,10 @@ def successors(train: Histories) -> Companions:
     fresh[rows.indptr] = True
     moments = np.flatnonzero(fresh).astype(np.uint32)
     later = moments[1:].repeat(np.diff(moments))
-    return companions_of(train, rows, later, rows.spread(rows.indptr[1:].astype(np.uint32)))
+    return _companions(train, rows, later, rows.spread(rows.indptr[1:].astype(np.uint32)))
 
 
-def companions_of(
-    train: Histories, rows: Rows, starts: np.ndarray, stops: np.ndarray
-) -> Companions:
+def _companions(train: Histories, rows: Rows, starts: np.ndarray, stops: np.ndarray) -> Companions:
     """File the stretch `starts[p]:stops[p]` of `rows.values` under the item at each position p."""
     indptr = np.concatenate([[0], np.cumsum(train.support)])
     stretches = np.empty((len(starts), 2), np.uint32)

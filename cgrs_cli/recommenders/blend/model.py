@@ -20,6 +20,8 @@ from cgrs_cli.recommenders.user_table import user_table
 _HELD_SHARE = 0.1
 _MAX_SPLITS = 8
 """Small data needs several inner splits to give enough examples."""
+_INVERTING = 5 * 10**11
+"""Each split inverts matrices, so wide data gets only as many as fit in this many operations."""
 _ENOUGH_HELD = 150_000
 _NEGATIVES = 6
 _PAIRS_AT_ONCE = 32_768
@@ -47,7 +49,7 @@ class Blend:
         self.max_items = max_items
 
     def memory(self, users: int, items: int, pairs: int) -> int:
-        return 32 * min(items, self.max_items) ** 2 + 100 * pairs + 2_000 * min(pairs, _ENOUGH_HELD)
+        return 26 * min(items, self.max_items) ** 2 + 100 * pairs + 2_000 * min(pairs, _ENOUGH_HELD)
 
     def fit(self, train: Histories) -> None:
         self.modelled, self.notes = modelled_items(train, self.max_items)
@@ -57,7 +59,8 @@ class Blend:
         share = float(
             np.clip(1 / np.median(train.rows.lengths[train.population]), _HELD_SHARE, 0.5)
         )
-        for draw in range(_MAX_SPLITS):
+        affordable = max(2, _INVERTING // min(len(train.population), self.modelled) ** 3)
+        for draw in range(min(_MAX_SPLITS, affordable)):
             known, held = inner_split(source, share, draw)
             if wanted < _ENOUGH_HELD // 3 or not len(held.population):
                 break

@@ -5,10 +5,10 @@ predict. That keeps its meaning the same from an inner split to the whole traini
 """
 
 import numpy as np
-from scipy import linalg, sparse
 
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.blend.low_rank import principal_axes
 from cgrs_cli.recommenders.ridge import Regression
 
 _NICHE_RANKS = (4, 12, 40)
@@ -32,8 +32,8 @@ class Taste:
         self.regressions.append(Regression(self.histories).weights(l2))
 
         rng, root = generator(train.seed, "low rank"), np.sqrt(support)
-        niche = _principal_axes((weighted / root).tocsr(), max(_NICHE_RANKS), rng)
-        mainstream = _principal_axes(weighted, max(_MAINSTREAM_RANKS), rng)
+        niche = principal_axes((weighted / root).tocsr(), max(_NICHE_RANKS), rng)
+        mainstream = principal_axes(weighted, max(_MAINSTREAM_RANKS), rng)
         self.low_rank = [
             (niche / root[:, None], niche.T * root, _NICHE_RANKS),
             (mainstream, mainstream.T, _MAINSTREAM_RANKS),
@@ -62,12 +62,3 @@ class Taste:
             *(values[users, None] for values in self.of_users),
             *self.of_items,
         ]
-
-
-def _principal_axes(matrix: sparse.csr_array, rank: int, rng: np.random.Generator) -> np.ndarray:
-    """The leading right singular vectors, by a few rounds of subspace iteration."""
-    basis = rng.standard_normal((matrix.shape[1], rank + 16), np.float32)
-    for _ in range(5):
-        basis = linalg.qr(matrix.T @ (matrix @ basis), mode="economic")[0]
-    projected = matrix @ basis
-    return np.ascontiguousarray(basis @ linalg.eigh(projected.T @ projected)[1][:, ::-1][:, :rank])

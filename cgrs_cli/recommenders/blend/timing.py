@@ -4,15 +4,16 @@ import numpy as np
 from scipy import sparse
 
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.statistics import companions_of, count_rows
+from cgrs_cli.recommenders.blend.low_rank import principal_axes
 
 _WINDOW = 3
 """An item follows another if it comes within this many places of it."""
 _RECENT = 5
 """A history's weight falls by a factor of e for every so many items back."""
 _ERAS = 32
+_WALK_RANK = 64
 _SHRINK = 4 * _WINDOW
 
 
@@ -31,12 +32,10 @@ class Timing:
             totals = np.bincount(rows.values, shares, train.n_items)
             return ((totals + 1) / (train.support + 2))[:modelled].astype(np.float32)
 
-        # A walk from item to neighbouring item, over one, two and four steps.
-        follows = _follows(train, rows, lengths - places, modelled)
-        self.walks = [_as_shares(follows + follows.T)]
-        self.follows = _as_shares(follows)
-        for _ in range(2):
-            self.walks.append(_squared(self.walks[-1]))
+        follows = _follows(rows, lengths - places, modelled)
+        beside = follows + follows.T
+        self.walk_in, self.walks_out = _walks(beside, generator(train.seed, "walks"))
+        self.beside, self.follows = _as_shares(beside.toarray()), _as_shares(follows.toarray())
 
         recency = np.exp(np.maximum(places + 1 - lengths, -50) / _RECENT)
         self.recent = by_user(recency * lengths / rows.spread(rows.totals(recency)))
@@ -60,9 +59,10 @@ class Timing:
             self.last_seen[users, None],
         )
         opinions = [
-            *(histories @ walk for walk in self.walks),
+            histories @ self.beside,
+            *((histories @ self.walk_in @ walk).clip(0) for walk in self.walks_out),
             recent @ self.follows,
-            recent @ self.walks[0],
+            recent @ self.beside,
             self.user_eras[users] @ self.current,
         ]
         available = np.tanh(10 * (last_seen - self.debut))
@@ -70,26 +70,29 @@ class Timing:
         return [*lifts, available, last_seen, *self.of_items]
 
 
-def _follows(train: Histories, rows: Rows, remaining: np.ndarray, modelled: int) -> np.ndarray:
+def _follows(rows: Rows, remaining: np.ndarray, modelled: int) -> sparse.csr_array:
     """How often each item is soon followed by each other."""
-    starts = np.arange(1, len(remaining) + 1, dtype=np.uint32)
-    stops = starts + np.minimum(remaining - 1, _WINDOW).astype(np.uint32)
-    companions = companions_of(train, rows, starts, stops)
-    follows = np.empty((modelled, modelled), np.float32)
-
-    def count(items: slice) -> None:
-        follows[items] = count_rows(companions, items, train.n_items)[:, :modelled]
-
-    spread(count, slices(modelled, 32))
+    follows = sparse.csr_array((modelled, modelled), dtype=np.float32)
+    for gap in range(1, _WINDOW + 1):
+        first, second = rows.values[:-gap], rows.values[gap:]
+        kept = (remaining[:-gap] > gap) & (first < modelled) & (second < modelled)
+        ones = np.ones(np.count_nonzero(kept), np.float32)
+        follows += sparse.csr_array((ones, (first[kept], second[kept])), shape=follows.shape)
     return follows
 
 
-def _squared(matrix: np.ndarray) -> np.ndarray:
-    product = np.empty_like(matrix)
-    spread(
-        lambda rows: np.matmul(matrix[rows], matrix, out=product[rows]), slices(len(matrix), 512)
-    )
-    return product
+def _walks(
+    beside: sparse.csr_array, rng: np.random.Generator
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Where a walk from item to neighbouring item ends after two steps, and after four.
+
+    Each is the product of the first factor and one of the others. Walks blur, so a low rank will do.
+    """
+    root = np.sqrt(beside.sum(axis=1) + _SHRINK)
+    balanced = (beside / root / root[:, None]).tocsr()
+    axes = principal_axes(balanced, _WALK_RANK, rng)
+    fading = np.linalg.norm(balanced @ axes, axis=0)[:, None]
+    return axes / root[:, None], [fading**steps * axes.T * root for steps in (2, 4)]
 
 
 def _as_shares(counts: np.ndarray) -> np.ndarray:
