@@ -4,7 +4,9 @@ import numpy as np
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.mining import Mining
+from cgrs_cli.recommenders.user_table import user_table
 from cgrs_cli.recommenders.virtual_user import ROUNDING, Profiles, trim, weigh
 
 
@@ -22,6 +24,10 @@ class Grs(Mining):
         super().__init__(statistics, top_factors)
         self.trimming = virtual_user, min_weight, drop_lightest
         self.slack = 0.0 if self.factors == 1 else ROUNDING
+
+    def fit(self, train: Histories) -> None:
+        super().fit(train)
+        self.table = user_table(train, self.score_histories)
 
     def profiles(self, members: Rows) -> Profiles:
         whole = weigh(self.counts, self.histories, members, self.factors, self.table)

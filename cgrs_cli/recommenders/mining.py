@@ -7,7 +7,6 @@ from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.score import factor_count, score
 from cgrs_cli.recommenders.statistics import HELD_BYTES, Counts, count, count_row
-from cgrs_cli.recommenders.user_table import user_table
 
 
 class Mining:
@@ -19,13 +18,12 @@ class Mining:
 
     def fit(self, train: Histories) -> None:
         self.histories, self.counts = train.rows, count(train, self.statistics)
-        self.table = user_table(train, self._score_histories)
 
     def score_users(self, users: np.ndarray) -> np.ndarray:
-        scores = self.table[users] if len(self.table) else self._score_histories(users)
+        scores = self.score_histories(users)
         return scores if self.factors == 1 else np.exp(self.rounded(scores))
 
-    def _score_histories(self, users: np.ndarray) -> np.ndarray:
+    def score_histories(self, users: np.ndarray) -> np.ndarray:
         items = self.histories.take(users)
         return self.score_profiles(items, np.ones(len(items.values)), np.ones(len(users)))
 

@@ -20,6 +20,7 @@ from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.aggregation import STRATEGIES
 from cgrs_cli.recommenders.plugins import Guarded
 from cgrs_cli.recommenders.settings import METHODS, MethodSettings
+from cgrs_cli.recommenders.user_table import user_table
 
 _BATCH_SCORES = 2_000_000
 _BATCH_GROUPS = 64
@@ -41,6 +42,9 @@ class Recommender:
     def fit(self, train: Histories) -> "Recommender":
         self.histories, self.n_items = train.rows, train.n_items
         self.model.fit(train)
+        # A plug-in may be slow, and is asked only about the users who are needed.
+        ahead = not (isinstance(self.model, Guarded) or hasattr(self.model, "score_groups"))
+        self.table = user_table(train, self.model.score_users) if ahead else np.empty(0)
         return self
 
     def aggregating_as(self, method: MethodSettings) -> "Recommender":
@@ -66,8 +70,10 @@ class Recommender:
         """Groups by items, in a new float64 array. Only the candidates' scores mean anything."""
         if hasattr(self.model, "score_groups"):
             return self.model.score_groups(groups)
-        users, places = np.unique(groups.members.values, return_inverse=True)
-        user_scores = self.model.score_users(users)
+        user_scores, places = self.table, groups.members.values
+        if not len(user_scores):
+            users, places = np.unique(places, return_inverse=True)
+            user_scores = self.model.score_users(users)
         scores = np.zeros((len(groups), self.n_items))
         indptr = groups.members.indptr
         for group, (members, seed) in enumerate(zip(groups, groups.seeds, strict=True)):
@@ -76,7 +82,9 @@ class Recommender:
                 turns = np.argsort([random_key(seed, ~user) for user in members.tolist()])
                 rows = user_scores[places[indptr[group] + turns]].take(candidates, axis=1)
                 keys = random_keys(seed, self.n_items)[candidates]
-                scores[group, candidates] = STRATEGIES[self.aggregate](rows.astype(float), keys)
+                scores[group, candidates] = STRATEGIES[self.aggregate](
+                    rows.astype(float, copy=False), keys
+                )
         return scores
 
     def supporters(self, members: np.ndarray, picks: np.ndarray, count: int) -> list[np.ndarray]:

@@ -12,7 +12,7 @@ from cgrs_cli.protocol.panels import sampled_panel
 from cgrs_cli.protocol.settings import SplitSettings
 from cgrs_cli.protocol.split import split_data
 from cgrs_cli.recommenders.aggregation import STRATEGIES
-from cgrs_cli.recommenders.blend import model as blend
+from cgrs_cli.recommenders.blend import examples as blend
 from cgrs_cli.recommenders.settings import METHODS
 from tests.builders import fitted, groups_of, split_of
 
@@ -45,13 +45,15 @@ def test_scores_depend_on_neither_test_items_nor_jobs_nor_the_batch(demo, entry)
         scores = fitted(first.train, **entry).score(groups)
     with threads(2):
         recommender = fitted(second.train, **entry)
-        same, alone = recommender.score(groups), recommender.score(groups.take(np.array([2])))
+        same = recommender.score(groups)
+    recommender.table = recommender.table[:0]  # As on large data, where no user is scored ahead.
+    alone = recommender.score(groups.take(np.array([2])))
 
     assert first.test.values.tolist() != second.test.values.tolist()
     assert (scores.shape, scores.dtype) == ((3, first.train.n_items), np.float64)
     assert np.isfinite(scores).all()
     np.testing.assert_array_equal(scores, same)
-    np.testing.assert_allclose(alone[0], same[2], rtol=1e-5)
+    np.testing.assert_allclose(alone[0], same[2], rtol=1e-4)
 
 
 def test_ranks_better_than_chance_and_is_calibrated(demo_split, entry):

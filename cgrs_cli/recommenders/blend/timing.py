@@ -86,7 +86,7 @@ def _walks(
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Where a walk from item to neighbouring item ends after two steps, and after four.
 
-    Each is the product of the first factor and one of the others. Walks blur, so a low rank will do.
+    Each is the first factor times one of the others. Walks blur, so a low rank will do.
     """
     root = np.sqrt(beside.sum(axis=1) + _SHRINK)
     balanced = (beside / root / root[:, None]).tocsr()
