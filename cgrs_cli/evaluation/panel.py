@@ -21,7 +21,7 @@ from cgrs_cli.protocol.split import Split
 from cgrs_cli.recommenders.recommender import Recommender
 
 SETS = ("calibrated", "paper")
-KEPT_BYTES = 256_000_000
+KEPT_BYTES = 400_000_000
 """The first half's scores wait for the second half's thresholds. Past this, they are made again."""
 
 
