@@ -3,6 +3,7 @@
 import click
 
 from benchmarks.parts import PARTS, Bench
+from cgrs_cli.commands.failures import for_each
 
 
 @click.command()
@@ -12,9 +13,12 @@ from benchmarks.parts import PARTS, Bench
 def main(parts: tuple[str, ...], peer: str, ml1m: str | None) -> None:
     """Run PARTS of the benchmark: by default, all but the long options-large."""
     click.echo("| Work | cgrs | Comparison |\n|---|---|---|")
-    for part in parts or [name for name in PARTS if name != "options-large"]:
+
+    def measure(part: str) -> None:
         for row in PARTS[part](Bench(peer, ml1m)):
             click.echo(f"| {' | '.join(map(str, row))} |")
+
+    for_each(parts or [name for name in PARTS if name != "options-large"], measure)
 
 
 main()

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from cgrs_cli.errors import CgrsError
+
 CGRS = str(Path(sys.executable).with_name("cgrs"))
 
 
@@ -33,7 +35,7 @@ def cost(*command: str, status: int = 0, environment: dict[str, str] | None = No
         seconds = time.perf_counter() - start
         if os.waitstatus_to_exitcode(ending) != status:
             output.seek(0)
-            sys.exit(f"{shlex.join(command)} failed:\n{output.read()}")
+            raise CgrsError(f"{shlex.join(command)} failed:\n{output.read()}")
     return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
 
 
