@@ -13,7 +13,7 @@ from cgrs_cli.errors import CgrsError, UsageError
 from cgrs_cli.evaluation.panel import KEPT_BYTES
 from cgrs_cli.experiment.plan import Point
 from cgrs_cli.protocol.settings import SplitSettings
-from cgrs_cli.recommenders.recommender import Recommender
+from cgrs_cli.recommenders.recommender import Recommender, batch_length
 from cgrs_cli.recommenders.settings import MethodSettings
 
 MAX_RESULT_ROWS = 200_000_000
@@ -73,7 +73,7 @@ def check_memory(
             Recommender(method).memory(users, items, pairs)
         ),
         "lower groups.count": 50 * count * relevant + min(KEPT_BYTES, 4 * count * items),
-        "lower --jobs or groups.sizes": jobs * 40 * max(size, min(64, 2_000_000 // items)) * items,
+        "lower --jobs or groups.sizes": jobs * 40 * max(size, batch_length(items)) * items,
     }
     needed, free = sum(parts.values()), _free_memory()
     if needed > free:

@@ -64,7 +64,7 @@ class Recommender:
     def batch_length(self, size: int) -> int:
         """How many groups of this size to score at once."""
         rows = 1 if hasattr(self.model, "score_groups") else size
-        return int(np.clip(_BATCH_SCORES // (rows * self.n_items), 1, _BATCH_GROUPS))
+        return batch_length(rows * self.n_items)
 
     def score(self, groups: Groups) -> np.ndarray:
         """Groups by items, in a new float64 array. Only the candidates' scores mean anything."""
@@ -102,6 +102,10 @@ class Recommender:
         for user in members:
             free[self.histories.row(user)] = False
         return np.flatnonzero(free)
+
+
+def batch_length(scores_a_group: int) -> int:
+    return int(np.clip(_BATCH_SCORES // scores_a_group, 1, _BATCH_GROUPS))
 
 
 def _aggregate(method: MethodSettings) -> str:
