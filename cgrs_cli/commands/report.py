@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from cgrs_cli.results_format import LISTING, MANIFEST
+
 
 @click.command()
 @click.argument(
@@ -38,11 +40,11 @@ def report(
     """
     from cgrs_cli.compute.threads import cores
     from cgrs_cli.report.contents import build_report
-    from cgrs_cli.report.output import LISTING, write_report
+    from cgrs_cli.report.output import write_report
     from cgrs_cli.report.render.documents import summary
 
     # `results/*/` also names the report that was made of them last time.
-    results = [f for f in folders if (f / "manifest.json").exists() or not (f / LISTING).exists()]
+    results = [f for f in folders if (f / MANIFEST).exists() or not (f / LISTING).exists()]
     results = list({folder.resolve(): folder for folder in results or folders}.values())
     contents = build_report(results, cutoff, epsilon, size, full)
     default = results[0] if len(results) == 1 else Path("results")

@@ -18,11 +18,10 @@ from filelock import FileLock, Timeout
 
 from cgrs_cli.console import log
 from cgrs_cli.errors import CgrsError
+from cgrs_cli.results_format import LISTING, MANIFEST
 
-FORMAT = 1
-MANIFEST = "manifest.json"
 _MOVING = ".manifest.moving"
-_REPORT_LIST = "report/.cgrs-files"
+_REPORT_LIST = f"report/{LISTING}"
 
 
 class ResultsFolder:

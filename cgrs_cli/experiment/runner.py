@@ -13,13 +13,14 @@ from cgrs_cli.experiment.clock import Clock
 from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.export import LIST_LENGTH, export_files
 from cgrs_cli.experiment.fingerprints import fingerprint
-from cgrs_cli.experiment.folder import FORMAT, MANIFEST, ResultsFolder
+from cgrs_cli.experiment.folder import ResultsFolder
 from cgrs_cli.experiment.loading import command_line
 from cgrs_cli.experiment.manifest import describe
 from cgrs_cli.experiment.plan import Task, distinct, list_tasks, load_points
 from cgrs_cli.experiment.tables import TABLES
 from cgrs_cli.experiment.work import work_through
 from cgrs_cli.files import replacing
+from cgrs_cli.results_format import FORMAT, MANIFEST
 
 
 def plan(config: Config, jobs: int | None = None, export: bool = False) -> list[Task]:

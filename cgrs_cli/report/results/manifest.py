@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cgrs_cli.errors import CgrsError
+from cgrs_cli.results_format import FORMAT, MANIFEST
 
-FORMAT = 1
 # The keys of a protocol whose values are hashes.
 CHECKSUMS = ("dataset.checksum", "groups.file")
 
@@ -95,7 +95,7 @@ class Manifest(_Part):
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / "manifest.json"
+    path = folder / MANIFEST
     if not folder.is_dir():
         raise CgrsError(f"there is no folder {folder}; `cgrs run` names the folder that it writes")
     if not path.exists():
