@@ -11,13 +11,13 @@ import time
 
 import numpy as np
 
-from cgrs_cli.compute.threads import slices, spread, threads
-from cgrs_cli.experiment.loading import load_config
+from cgrs_cli.compute.threads import parallel_map, slices, threads
+from cgrs_cli.config.loading import load_config
 from cgrs_cli.experiment.plan import load_points
 from cgrs_cli.protocol.panels import sampled_panel
-from cgrs_cli.recommenders.cgrs import Cgrs
-from cgrs_cli.recommenders.statistics import Counts, count_row
-from cgrs_cli.recommenders.virtual_user import Profiles
+from cgrs_cli.recommenders.paper.cgrs import Cgrs
+from cgrs_cli.recommenders.paper.statistics import Counts, count_row
+from cgrs_cli.recommenders.paper.virtual_user import Profiles
 
 _BATCH = 25
 
@@ -61,7 +61,7 @@ def main(dataset: str, step: int) -> None:
         baseline += seconds
     probes = [is_probe.sum() for _, is_probe in batches]
     start = time.perf_counter()
-    spread(lambda batch: len(model.p_values(*batch)), batches)
+    parallel_map(lambda batch: len(model.p_values(*batch)), batches)
     print(time.perf_counter() - start, baseline * sum(probes) / sum(probes[::step]))
 
 

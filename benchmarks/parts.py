@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.timing import CGRS, Cost, cost, medians, run, settings
-from cgrs_cli.data.folder import data_folder
+from cgrs_cli.data.location import data_folder
 
 Row = tuple[str, Cost | str, str]
 

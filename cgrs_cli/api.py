@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cgrs_cli.advice.advice import Advice
-from cgrs_cli.advice.advisor import Advisor
+from cgrs_cli.config.loading import choose_method, command_line, load_config
+from cgrs_cli.config.schema import Config
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.load import load as load_dataset
 from cgrs_cli.errors import CgrsError, UsageError
 from cgrs_cli.experiment import runner
-from cgrs_cli.experiment.config import Config
-from cgrs_cli.experiment.folder import ResultsFolder
-from cgrs_cli.experiment.loading import choose_method, command_line, load_config
+from cgrs_cli.results.directory import ResultsFolder
+from cgrs_cli.serving.advice import Advice
+from cgrs_cli.serving.advisor import Advisor
 
 __all__ = ["Advice", "Advisor", "CgrsError", "Results", "fit", "load", "recommend", "run"]
 

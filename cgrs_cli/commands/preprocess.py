@@ -11,7 +11,7 @@ from cgrs_cli.commands.failures import for_each
 @options.overrides
 def preprocess(sources: tuple[str, ...], overrides: tuple[str, ...]) -> None:
     """Read, filter and cache the data of configs, and describe it."""
-    from cgrs_cli.experiment.loading import load_config
+    from cgrs_cli.config.loading import load_config
 
     def prepare(source: str) -> None:
         config = load_config(source, overrides)

@@ -30,11 +30,11 @@ def recommend(
     overrides: tuple[str, ...],
 ) -> None:
     """Recommend items to named members, each with a calibrated p-value."""
-    from cgrs_cli.experiment.loading import choose_method, load_config
+    from cgrs_cli.config.loading import choose_method, load_config
 
     config = load_config(source, overrides)
     chosen = choose_method(config, method)
-    from cgrs_cli.advice.advisor import Advisor
+    from cgrs_cli.serving.advisor import Advisor
 
     advice = Advisor(config, chosen).recommend(members, top, epsilon)
     click.echo(

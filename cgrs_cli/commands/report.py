@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cgrs_cli.results_format import LISTING, MANIFEST
+from cgrs_cli.results.schema import LISTING, MANIFEST
 
 
 @click.command()

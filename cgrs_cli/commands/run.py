@@ -11,7 +11,7 @@ from cgrs_cli.commands.failures import attempt_each
 from cgrs_cli.errors import UsageError
 
 if TYPE_CHECKING:
-    from cgrs_cli.experiment.config import Config
+    from cgrs_cli.config.schema import Config
 
 
 @click.command()
@@ -40,8 +40,8 @@ def run(
     CONFIG is a YAML file or the name of a shipped one, such as demo or ml100k. If one fails, the
     others still run.
     """
-    from cgrs_cli.experiment.loading import command_line, load_config
-    from cgrs_cli.experiment.sweep import variants
+    from cgrs_cli.config.loading import command_line, load_config
+    from cgrs_cli.config.sweep import variants
 
     console.configure(quiet)
     configs: dict[str, tuple[str, Config]] = {}

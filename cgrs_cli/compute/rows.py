@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgrs_cli.compute.kernels import kernel
-
 
 class Rows(NamedTuple):
     """Row `r` is `values[indptr[r]:indptr[r + 1]]`."""
@@ -33,13 +31,13 @@ class Rows(NamedTuple):
     def row(self, index: int) -> np.ndarray:
         return self.values[self.indptr[index] : self.indptr[index + 1]]
 
-    def spread(self, per_row: np.ndarray) -> np.ndarray:
+    def repeat(self, per_row: np.ndarray) -> np.ndarray:
         """One entry a row, repeated to one a value."""
         return np.repeat(per_row, self.lengths, axis=0)
 
     def places(self) -> np.ndarray:
         """Each value's place within its row, from 0."""
-        return np.arange(len(self.values)) - self.spread(self.indptr[:-1])
+        return np.arange(len(self.values)) - self.repeat(self.indptr[:-1])
 
     def totals(self, per_value: np.ndarray) -> np.ndarray:
         """One entry a value, summed to one a row. An empty row sums to 0."""
@@ -76,16 +74,3 @@ def floor_share(share: float, counts: np.ndarray) -> np.ndarray:
 def ceil_share(share: float, counts: np.ndarray) -> np.ndarray:
     """⌈share × counts⌉, as exact as `floor_share`."""
     return -floor_share(share, -counts)
-
-
-@kernel
-def sort_rows(indptr: np.ndarray, keys: np.ndarray, order: np.ndarray) -> None:
-    """Rearrange each row of `order` so that `keys[order]` ascends. Equal keys keep their order."""
-    for row in range(len(indptr) - 1):
-        positions = order[indptr[row] : indptr[row + 1]]
-        before = positions.copy()
-        row_keys = np.empty(len(before))
-        for place in range(len(before)):
-            row_keys[place] = keys[before[place]]
-        for place, source in enumerate(np.argsort(row_keys, kind="mergesort")):
-            positions[place] = before[source]

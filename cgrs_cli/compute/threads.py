@@ -28,7 +28,7 @@ def cores() -> int:
 
 @contextmanager
 def threads(jobs: int | None) -> Iterator[None]:
-    """Let `spread` use `jobs` threads, or every core, within the block."""
+    """Let `parallel_map` use `jobs` threads, or every core, within the block."""
     pool = ThreadPoolExecutor(jobs or cores())
     token = _pool.set(pool)
     try:
@@ -39,7 +39,7 @@ def threads(jobs: int | None) -> Iterator[None]:
         pool.shutdown(cancel_futures=True)
 
 
-def spread(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+def parallel_map(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
     """`work` of each piece, in order."""
     pool = _pool.get()
     return list(pool.map(work, pieces) if pool else map(work, pieces))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from cgrs_cli.data import releases, synthetic
 from cgrs_cli.data.catalogue import Release, Synthetic
-from cgrs_cli.data.folder import digest
 from cgrs_cli.data.interactions import Interactions
+from cgrs_cli.data.location import digest
 from cgrs_cli.data.prepare import Origin, join, prepare
 from cgrs_cli.data.settings import ROLES, DatasetSettings
 from cgrs_cli.errors import CgrsError

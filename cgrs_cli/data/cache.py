@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cgrs_cli import __version__
-from cgrs_cli.data.folder import data_folder, digest
 from cgrs_cli.data.interactions import Description, Interactions
+from cgrs_cli.data.location import data_folder, digest
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.files import replacing
 

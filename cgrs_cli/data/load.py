@@ -5,8 +5,8 @@ from pathlib import Path
 from cgrs_cli.console import log
 from cgrs_cli.data import cache, catalogue, releases
 from cgrs_cli.data.catalogue import Release, Synthetic
-from cgrs_cli.data.folder import locked
 from cgrs_cli.data.interactions import Interactions
+from cgrs_cli.data.location import locked
 from cgrs_cli.data.settings import DatasetSettings
 
 

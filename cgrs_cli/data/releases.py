@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cgrs_cli.console import log
 from cgrs_cli.data.catalogue import Release
-from cgrs_cli.data.folder import data_folder, digest, locked
+from cgrs_cli.data.location import data_folder, digest, locked
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.files import replacing
 

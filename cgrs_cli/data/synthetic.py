@@ -11,8 +11,8 @@ from statistics import NormalDist
 import numpy as np
 
 from cgrs_cli.console import progress
-from cgrs_cli.data.catalogue import Synthetic
 from cgrs_cli.data.rows import Ids, Rows
+from cgrs_cli.data.shapes import Synthetic
 
 FEWEST_RATINGS = 20
 FIRST_YEAR, LAST_YEAR = 1970, 2020

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from cgrs_cli.data import limits
 from cgrs_cli.data.catalogue import CATALOGUE, Release
-from cgrs_cli.data.folder import digest
+from cgrs_cli.data.location import digest
 from cgrs_cli.data.reading.text import DAMAGE
 from cgrs_cli.errors import CgrsError
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import random_keys
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.compute.ties import best_first
 from cgrs_cli.conformal.calibration import Calibration, Thresholds
 from cgrs_cli.conformal.sets import count_inside
@@ -92,9 +92,9 @@ class Evaluation:
         first, second = (self._cut(panel, half) for half in (0, 1))
         room = KEPT_BYTES // (8 * self.split.train.n_items)
         kept = np.cumsum([len(positions) for positions in first]) <= room
-        waiting = spread(lambda job: first_pass(None, *job), zip(kept, first, strict=True))
-        done = spread(partial(first_pass, self._thresholds(waiting), False), second)
-        spread(partial(second_pass, self._thresholds(done)), waiting)
+        waiting = parallel_map(lambda job: first_pass(None, *job), zip(kept, first, strict=True))
+        done = parallel_map(partial(first_pass, self._thresholds(waiting), False), second)
+        parallel_map(partial(second_pass, self._thresholds(done)), waiting)
         return np.hstack([metrics, *sets.values()]), lists
 
     def _cut(self, panel: Panel, half: int) -> list[np.ndarray]:

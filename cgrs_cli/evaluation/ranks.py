@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
-from cgrs_cli.compute.rows import Rows, sort_rows
+from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import random_key
+from cgrs_cli.compute.sorting import sort_rows
 from cgrs_cli.protocol.groups import CONSUMED, Groups, votes, votes_needed
 from cgrs_cli.protocol.split import Split
 

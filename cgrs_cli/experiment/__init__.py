@@ -1,1 +1,1 @@
-"""Configs, the runner and results folders."""
+"""Planning the jobs of an experiment, running them, and resuming them."""

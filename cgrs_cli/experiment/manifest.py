@@ -11,9 +11,9 @@ import numpy as np
 import psutil
 
 from cgrs_cli import __version__
+from cgrs_cli.config.schema import Config
 from cgrs_cli.conformal.calibration import too_few
 from cgrs_cli.experiment.checkpoints import Checkpoints
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.plan import Task, distinct
 from cgrs_cli.protocol.sampling import MAX_DRAWS
 

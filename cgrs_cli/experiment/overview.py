@@ -3,10 +3,10 @@
 import csv
 from pathlib import Path
 
+from cgrs_cli.config.schema import Config
+from cgrs_cli.config.sweep import variants
 from cgrs_cli.console import aligned
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.plan import Task, distinct, gather
-from cgrs_cli.experiment.sweep import variants
 
 _KEYS = ("variant", "kind", "size", "method")
 

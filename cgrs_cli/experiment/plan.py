@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from cgrs_cli.compute.seeds import derive
+from cgrs_cli.config.schema import Config
+from cgrs_cli.config.sweep import Variant, variants
 from cgrs_cli.data.households import read_groups
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.load import load
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.fingerprints import fingerprint, method_identity
-from cgrs_cli.experiment.sweep import Variant, variants
 from cgrs_cli.protocol.panels import ALL_SIZES, FILE, Panel, listed_panel, sampled_panel
 from cgrs_cli.protocol.split import Split, split_data
 from cgrs_cli.recommenders.settings import MethodSettings

@@ -5,22 +5,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from cgrs_cli.compute.threads import cores, spread, threads
+from cgrs_cli.compute.threads import cores, parallel_map, threads
+from cgrs_cli.config.loading import command_line
+from cgrs_cli.config.schema import Config
 from cgrs_cli.console import log
 from cgrs_cli.experiment.checkpoints import Checkpoints
 from cgrs_cli.experiment.checks import check_amount, check_point
 from cgrs_cli.experiment.clock import Clock
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.export import LIST_LENGTH, export_files
 from cgrs_cli.experiment.fingerprints import fingerprint
-from cgrs_cli.experiment.folder import ResultsFolder
-from cgrs_cli.experiment.loading import command_line
 from cgrs_cli.experiment.manifest import describe
 from cgrs_cli.experiment.plan import Task, distinct, list_tasks, load_points
 from cgrs_cli.experiment.tables import TABLES
 from cgrs_cli.experiment.work import work_through
 from cgrs_cli.files import replacing
-from cgrs_cli.results_format import FORMAT, MANIFEST
+from cgrs_cli.results.directory import ResultsFolder
+from cgrs_cli.results.schema import FORMAT, MANIFEST
 
 
 def plan(config: Config, jobs: int | None = None, export: bool = False) -> list[Task]:
@@ -84,7 +84,7 @@ def _identity(config: Config, tasks: list[Task]) -> str:
 def _write_files(staged: Path, tasks: list[Task], saved: Checkpoints) -> list[str]:
     drawn = {t.panel_key for t in distinct(tasks, lambda t: t.panel_key) if saved.panel(t).ids}
     filled = [task for task in tasks if task.panel_key in drawn]
-    spread(lambda name: _write(staged / name, TABLES[name](filled, saved)), TABLES)
+    parallel_map(lambda name: _write(staged / name, TABLES[name](filled, saved)), TABLES)
     exported = export_files(tasks, saved) if tasks[0].list_length else {}
     for name, text in exported.items():
         _write(staged / name, text())

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from cgrs_cli.compute.rows import Rows, sort_rows
+from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import generator
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.sorting import sort_rows
+from cgrs_cli.compute.threads import parallel_map, slices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -75,7 +76,7 @@ class Histories:
             for key in keys:
                 sort_rows(self.rows.indptr[users.start : users.stop + 1], key, order)
 
-        spread(arrange, slices(self.n_users, 512))
+        parallel_map(arrange, slices(self.n_users, 512))
         return order
 
     def shared(self, key: Hashable, build: Callable[[], Built]) -> Built:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import derive, generator
-from cgrs_cli.compute.threads import spread
+from cgrs_cli.compute.threads import parallel_map
 from cgrs_cli.protocol.groups import Groups, count_relevant
 from cgrs_cli.protocol.sampling import sample_groups
 from cgrs_cli.protocol.split import Split
@@ -37,7 +37,7 @@ def sampled_panel(split: Split, kind: str, size: int, count: int, relevance: str
 
     members = np.empty((count, size), np.uint32)
     seeds, usable, redraws = np.empty(count, np.uint64), np.empty(count, bool), 0
-    for half, (groups, found, failed) in enumerate(spread(draw, (0, 1))):
+    for half, (groups, found, failed) in enumerate(parallel_map(draw, (0, 1))):
         members[half::2] = groups.members.values.reshape(-1, size)
         seeds[half::2], usable[half::2] = groups.seeds, found
         redraws += failed

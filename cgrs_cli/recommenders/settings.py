@@ -128,14 +128,14 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "cgrs": Method(CgrsSettings, "cgrs:Cgrs"),
-    "grs": Method(GrsSettings, "grs:Grs"),
-    "popular": Method(MethodSettings, "baselines:Popular"),
-    "random": Method(MethodSettings, "baselines:Random"),
-    "association": Method(MiningSettings, "mining:Association"),
-    "precedence": Method(MiningSettings, "mining:Precedence"),
-    "item-knn": Method(ItemKnnSettings, "item_knn:ItemKnn"),
-    "ease": Method(EaseSettings, "ease:Ease"),
+    "cgrs": Method(CgrsSettings, "paper.cgrs:Cgrs"),
+    "grs": Method(GrsSettings, "paper.grs:Grs"),
+    "popular": Method(MethodSettings, "baselines.popular:Popular"),
+    "random": Method(MethodSettings, "baselines.popular:Random"),
+    "association": Method(MiningSettings, "paper.mining:Association"),
+    "precedence": Method(MiningSettings, "paper.mining:Precedence"),
+    "item-knn": Method(ItemKnnSettings, "baselines.item_knn:ItemKnn"),
+    "ease": Method(EaseSettings, "baselines.ease:Ease"),
     "blend": Method(BlendSettings, "blend.model:Blend"),
 }
 BEST_METHOD = "blend"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.histories import Histories
 
 MAX_SCORES = 25_000_000
@@ -18,5 +18,5 @@ def user_table(train: Histories, score_users: Callable[[np.ndarray], np.ndarray]
     def fill(piece: slice) -> None:
         table[piece] = score_users(users[piece])
 
-    spread(fill, slices(len(users), 64))
+    parallel_map(fill, slices(len(users), 64))
     return table

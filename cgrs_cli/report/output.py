@@ -7,7 +7,7 @@ from cgrs_cli.errors import CgrsError
 from cgrs_cli.files import replacing
 from cgrs_cli.report.contents import Report
 from cgrs_cli.report.render import documents, figures, latex
-from cgrs_cli.results_format import LISTING
+from cgrs_cli.results.schema import LISTING
 
 
 def write_report(report: Report, out: Path, jobs: int = 1) -> Path:

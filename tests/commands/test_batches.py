@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cgrs_cli.experiment.folder import ResultsFolder
+from cgrs_cli.results.directory import ResultsFolder
 from tests.commands.folders import SMALL, contents
 
 LONG = f"{SMALL} --set repeats=25"

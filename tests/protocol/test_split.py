@@ -8,7 +8,7 @@ from cgrs_cli.protocol.split import split_data
 
 
 def pairs(split, rows):
-    users = rows.spread(np.arange(split.train.n_users))
+    users = rows.repeat(np.arange(split.train.n_users))
     return set(zip(users.tolist(), split.catalogue[rows.values].tolist(), strict=True))
 
 

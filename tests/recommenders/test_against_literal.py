@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders import statistics, user_table
+from cgrs_cli.recommenders import user_table
+from cgrs_cli.recommenders.paper import statistics
 from tests.builders import by_id, fitted, groups_of, histories, split_of
 from tests.literal import Literal
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from cgrs_cli.recommenders.ridge import Regression
+from cgrs_cli.recommenders.baselines.ridge import Regression
 from tests.builders import fitted
 
 

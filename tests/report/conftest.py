@@ -1,6 +1,6 @@
 import pytest
 
-from cgrs_cli.experiment.loading import load_config
+from cgrs_cli.config.loading import load_config
 from cgrs_cli.experiment.runner import run
 from cgrs_cli.report.contents import build_report
 from cgrs_cli.report.output import write_report

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgrs_cli.compute.seeds import generator
-from cgrs_cli.compute.threads import spread
+from cgrs_cli.compute.threads import parallel_map
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.split import inner_split
@@ -73,4 +73,4 @@ def _sample(
         offsets = np.log(growth[piece, None] / chances)
         return Examples(signals.of(users[piece])[:, drawn].T, labels[drawn], offsets[drawn])
 
-    return spread(sample, signals.pieces(users))
+    return parallel_map(sample, signals.pieces(users))

@@ -8,10 +8,10 @@ import numpy as np
 
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.baselines.ridge import between, modelled_items
 from cgrs_cli.recommenders.blend.examples import ENOUGH_HELD, gather_examples
 from cgrs_cli.recommenders.blend.network import train_network
 from cgrs_cli.recommenders.blend.signals import Signals
-from cgrs_cli.recommenders.ridge import between, modelled_items
 
 _GROWTH = 2 / 3
 """A user is taken to go on to this many items for each that they have."""

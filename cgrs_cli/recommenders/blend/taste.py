@@ -8,8 +8,8 @@ import numpy as np
 
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.baselines.ridge import Regression
 from cgrs_cli.recommenders.blend.low_rank import principal_axes
-from cgrs_cli.recommenders.ridge import Regression
 
 _NICHE_RANKS = (4, 12, 40)
 _MAINSTREAM_RANKS = (8, 24)

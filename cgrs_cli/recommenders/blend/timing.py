@@ -22,7 +22,7 @@ class Timing:
         assert train.times is not None
         order = train.order(True, "timing")
         rows, times = Rows(train.rows.indptr, train.rows.values[order]), train.times[order]
-        lengths, places = rows.spread(rows.lengths), rows.places()
+        lengths, places = rows.repeat(rows.lengths), rows.places()
 
         def by_user(values: np.ndarray) -> sparse.csr_array:
             arrays = values.astype(np.float32), rows.values.astype(np.int32), rows.indptr
@@ -38,12 +38,12 @@ class Timing:
         self.beside, self.follows = _as_shares(beside.toarray()), _as_shares(follows.toarray())
 
         recency = np.exp(np.maximum(places + 1 - lengths, -50) / _RECENT)
-        self.recent = by_user(recency * lengths / rows.spread(rows.totals(recency)))
+        self.recent = by_user(recency * lengths / rows.repeat(rows.totals(recency)))
         self.histories = by_user(np.ones(len(places)))
 
         # Eras hold equally many pairs, so a date is told as the share of all pairs before it.
         eras = np.searchsorted(np.quantile(times, np.arange(1, _ERAS) / _ERAS), times)
-        self.user_eras = _cross(rows.spread(np.arange(train.n_users)), eras, train.n_users)
+        self.user_eras = _cross(rows.repeat(np.arange(train.n_users)), eras, train.n_users)
         item_eras = _cross(rows.values, eras, train.n_items)[:modelled]
         self.debut = (item_eras.cumsum(axis=1) == 0).mean(axis=1, dtype=np.float32)
         self.last_seen = 1 - (self.user_eras[:, ::-1].cumsum(axis=1) == 0).mean(

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cgrs_cli.errors import CgrsError
-from cgrs_cli.results_format import FORMAT, MANIFEST
+from cgrs_cli.results.schema import FORMAT, MANIFEST
 
 # The keys of a protocol whose values are hashes.
 CHECKSUMS = ("dataset.checksum", "groups.file")

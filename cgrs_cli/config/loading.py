@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from cgrs_cli.config.overrides import changed
+from cgrs_cli.config.schema import Config
+from cgrs_cli.config.yaml_text import MAX_BYTES, parse
 from cgrs_cli.errors import UsageError, suggest
-from cgrs_cli.experiment.config import Config
-from cgrs_cli.experiment.overrides import changed
-from cgrs_cli.experiment.yaml_text import MAX_BYTES, parse
 from cgrs_cli.recommenders.settings import BEST_METHOD, METHODS, MethodSettings
 
 _PACKAGE = Path(__file__).parents[1]

@@ -17,9 +17,9 @@ from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows, floor_share
 from cgrs_cli.compute.seeds import sample_to_front
 from cgrs_cli.protocol.groups import Groups
-from cgrs_cli.recommenders.grs import Grs
-from cgrs_cli.recommenders.statistics import Counts, count_row, pick
-from cgrs_cli.recommenders.virtual_user import Profiles
+from cgrs_cli.recommenders.paper.grs import Grs
+from cgrs_cli.recommenders.paper.statistics import Counts, count_row, pick
+from cgrs_cli.recommenders.paper.virtual_user import Profiles
 
 
 class Cgrs(Grs):
@@ -39,7 +39,7 @@ class Cgrs(Grs):
         order = np.arange(len(items.values), dtype=np.uint32)
         _sample_rows(items.indptr, order, wanted, seeds)
         is_probe = np.empty(len(order), bool)
-        is_probe[order] = items.places() < items.spread(wanted)
+        is_probe[order] = items.places() < items.repeat(wanted)
         return is_probe
 
     def p_values(self, profiles: Profiles, is_probe: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 import pytest
 
+from cgrs_cli.config.loading import load_config, shipped_configs
+from cgrs_cli.config.sweep import variants
 from cgrs_cli.errors import UsageError
-from cgrs_cli.experiment.loading import load_config, shipped_configs
-from cgrs_cli.experiment.sweep import variants
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cgrs_cli.compute.seeds import derive, generator
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.conformal.calibration import Calibration
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.evaluation.panel import Relevant, calibrate
@@ -50,7 +50,7 @@ class Fitted:
         pool: np.ndarray,
     ) -> "Fitted":
         everything = whole_histories(data, settings, derive(seed, "recommend"))
-        pooled = everything.rows.spread(np.isin(np.arange(everything.n_users), pool))
+        pooled = everything.rows.repeat(np.isin(np.arange(everything.n_users), pool))
         trains = ~pooled
         if len(pool):
             kind, share = settings.kind, settings.train
@@ -74,4 +74,4 @@ class Fitted:
             return Relevant.of(rank(self.split, batch, relevance, self.recommender.score(batch), 1))
 
         pieces = slices(len(chosen), self.recommender.batch_length(size))
-        return calibrate(spread(relevant, pieces))
+        return calibrate(parallel_map(relevant, pieces))

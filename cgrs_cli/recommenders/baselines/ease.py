@@ -11,7 +11,7 @@ import numpy as np
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.split import inner_split
-from cgrs_cli.recommenders.ridge import Regression, between, modelled_items
+from cgrs_cli.recommenders.baselines.ridge import Regression, between, modelled_items
 
 _TUNING_USERS = 3_000
 _HELD_SHARE = 0.2

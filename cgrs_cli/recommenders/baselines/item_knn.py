@@ -8,9 +8,9 @@ An item's score is the sum of its similarities to those of its nearest neighbour
 import numpy as np
 from scipy import sparse
 
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.statistics import associates, count_rows
+from cgrs_cli.recommenders.paper.statistics import associates, count_rows
 
 
 class ItemKnn:
@@ -38,7 +38,7 @@ class ItemKnn:
             indptr = np.cumsum([0, *(len(row) for row, _ in rows)], dtype=np.int32)
             return sparse.csr_array((values, columns, indptr), shape=(len(rows), n_items))
 
-        self.weights = sparse.vstack(spread(nearest, slices(n_items, 32))).T.tocsr()
+        self.weights = sparse.vstack(parallel_map(nearest, slices(n_items, 32))).T.tocsr()
         self.histories = train.matrix()
 
     def score_users(self, users: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import joblib
 
-from cgrs_cli.data.folder import data_folder, locked
+from cgrs_cli.data.location import data_folder, locked
 from cgrs_cli.files import replacing
 
 KEPT_BYTES = 5_000_000_000

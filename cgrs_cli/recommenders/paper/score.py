@@ -9,7 +9,7 @@ when the weights are whole multiples of `1/unit`. Above 1, the result is the log
 import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
-from cgrs_cli.recommenders.statistics import Counts, count_row, pick
+from cgrs_cli.recommenders.paper.statistics import Counts, count_row, pick
 
 ALL_FACTORS = 2**31
 _BLOCK = 256

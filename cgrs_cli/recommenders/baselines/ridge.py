@@ -6,7 +6,7 @@ P = (XᵀX + diag(l2))⁻¹        B = I − P / diag(P)        scores = x B
 import numpy as np
 from scipy import linalg, sparse
 
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
 
@@ -58,7 +58,9 @@ def between(weights: np.ndarray, items: np.ndarray, picks: np.ndarray) -> np.nda
 def _gram(matrix: sparse.csr_array) -> np.ndarray:
     columns, side = matrix.T.tocsr(), matrix.shape[1]
     product = np.zeros((side, side), np.float32)
-    spread(lambda rows: (columns[rows] @ matrix).toarray(out=product[rows]), slices(side, 128))
+    parallel_map(
+        lambda rows: (columns[rows] @ matrix).toarray(out=product[rows]), slices(side, 128)
+    )
     return product
 
 

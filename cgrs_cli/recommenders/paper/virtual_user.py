@@ -9,8 +9,8 @@ import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows, floor_share
-from cgrs_cli.recommenders.score import score
-from cgrs_cli.recommenders.statistics import Counts
+from cgrs_cli.recommenders.paper.score import score
+from cgrs_cli.recommenders.paper.statistics import Counts
 
 ROUNDING = 1e-12
 """Above I = 1 Scores come from logarithms, and values this close, relatively, are equal."""
@@ -35,7 +35,7 @@ class Profiles(NamedTuple):
         return self.consumers * users + self.predicted
 
     def weights(self, users: int) -> np.ndarray:
-        return self.numerators(users) / self.items.spread(self.sizes * users)
+        return self.numerators(users) / self.items.repeat(self.sizes * users)
 
     def keep(self, mask: np.ndarray) -> "Profiles":
         return Profiles(
@@ -69,10 +69,10 @@ def trim(
         np.partition(row, place)[place] if len(row) else 0
         for row, place in zip(np.split(weights, items.indptr[1:-1]), lightest, strict=True)
     ]
-    kept = profiles.keep(weights >= items.spread(np.maximum(cuts, min_weight) * (1 - slack)))
+    kept = profiles.keep(weights >= items.repeat(np.maximum(cuts, min_weight) * (1 - slack)))
     if kind == "hybrid":
         return kept
-    everyone = kept.items.spread(kept.sizes)
+    everyone = kept.items.repeat(kept.sizes)
     return kept._replace(consumers=everyone, predicted=np.zeros_like(everyone))
 
 

@@ -5,10 +5,10 @@ import json
 import math
 from typing import Any, NamedTuple
 
+from cgrs_cli.config.loading import checked
+from cgrs_cli.config.overrides import changed
+from cgrs_cli.config.schema import Config
 from cgrs_cli.errors import UsageError
-from cgrs_cli.experiment.config import Config
-from cgrs_cli.experiment.loading import checked
-from cgrs_cli.experiment.overrides import changed
 
 MAX_VARIANTS = 1_000
 _FIXED = ("name", "methods", "cutoffs", "epsilons", "sweep")

@@ -5,8 +5,8 @@ import numpy as np
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.score import factor_count, score
-from cgrs_cli.recommenders.statistics import HELD_BYTES, Counts, count, count_row
+from cgrs_cli.recommenders.paper.score import factor_count, score
+from cgrs_cli.recommenders.paper.statistics import HELD_BYTES, Counts, count, count_row
 
 
 class Mining:

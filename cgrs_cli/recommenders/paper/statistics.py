@@ -14,7 +14,7 @@ import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.compute.threads import slices, spread
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.histories import Histories
 
 HELD_BYTES = 1_500_000_000
@@ -58,7 +58,7 @@ def _count(train: Histories, statistics: str) -> Counts:
         block = count_rows(companions, rows, train.n_items)
         wide[rows], narrow[rows] = block[:, :n_wide], block[:, n_wide:]
 
-    spread(hold, slices(n_held, 32))
+    parallel_map(hold, slices(n_held, 32))
     return Counts(len(train.population), train.support.astype(float), wide, narrow, companions)
 
 
@@ -66,7 +66,7 @@ def associates(train: Histories) -> Companions:
     """Association: all of a consumer's items count."""
     rows = train.rows
     bounds = rows.indptr.astype(np.uint32)
-    return _companions(train, rows, rows.spread(bounds[:-1]), rows.spread(bounds[1:]))
+    return _companions(train, rows, rows.repeat(bounds[:-1]), rows.repeat(bounds[1:]))
 
 
 def successors(train: Histories) -> Companions:
@@ -78,7 +78,7 @@ def successors(train: Histories) -> Companions:
     fresh[rows.indptr] = True
     moments = np.flatnonzero(fresh).astype(np.uint32)
     later = moments[1:].repeat(np.diff(moments))
-    return _companions(train, rows, later, rows.spread(rows.indptr[1:].astype(np.uint32)))
+    return _companions(train, rows, later, rows.repeat(rows.indptr[1:].astype(np.uint32)))
 
 
 def _companions(train: Histories, rows: Rows, starts: np.ndarray, stops: np.ndarray) -> Companions:

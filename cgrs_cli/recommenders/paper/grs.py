@@ -5,9 +5,9 @@ import numpy as np
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.groups import Groups
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.mining import Mining
+from cgrs_cli.recommenders.paper.mining import Mining
+from cgrs_cli.recommenders.paper.virtual_user import ROUNDING, Profiles, trim, weigh
 from cgrs_cli.recommenders.user_table import user_table
-from cgrs_cli.recommenders.virtual_user import ROUNDING, Profiles, trim, weigh
 
 
 class Grs(Mining):

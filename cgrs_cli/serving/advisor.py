@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from cgrs_cli.advice.advice import Advice, Item, Pick, confidence
-from cgrs_cli.advice.fitting import Fitted, calibration_pool
-from cgrs_cli.advice.store import stored
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import derive, random_keys
 from cgrs_cli.compute.threads import cores, threads
 from cgrs_cli.compute.ties import best_first
+from cgrs_cli.config.schema import Config
 from cgrs_cli.conformal.calibration import too_few
 from cgrs_cli.console import log
 from cgrs_cli.data.load import load
 from cgrs_cli.errors import UsageError
 from cgrs_cli.experiment.checks import check_memory, check_times
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.experiment.fingerprints import fingerprint, method_identity
 from cgrs_cli.protocol.groups import Groups
 from cgrs_cli.protocol.settings import MAX_GROUP_SIZE
 from cgrs_cli.recommenders.settings import MethodSettings
+from cgrs_cli.serving.advice import Advice, Item, Pick, confidence
+from cgrs_cli.serving.fitting import Fitted, calibration_pool
+from cgrs_cli.serving.store import stored
 
 DEFAULT_TOP = 10
 _SUPPORTERS = 3

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from cgrs_cli import api
-from cgrs_cli.advice.fitting import calibration_pool
-from cgrs_cli.data.folder import data_folder
+from cgrs_cli.data.location import data_folder
 from cgrs_cli.protocol.settings import SplitSettings
 from cgrs_cli.protocol.split import training_mask, whole_histories
+from cgrs_cli.serving.fitting import calibration_pool
 
 
 def history(data, name):
@@ -68,7 +68,7 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
     asking = np.random.default_rng(0).permutation(others)[:200]
     everything = whole_histories(demo, SplitSettings(), 0)
     future = ~training_mask(everything, "temporal", 0.6, "test")
-    future &= everything.rows.spread(np.isin(np.arange(1000), asking))
+    future &= everything.rows.repeat(np.isin(np.arange(1000), asking))
     ends = np.append(0, np.cumsum(~future))[demo.indptr]
     description = replace(demo.description, checksum="the past")
     past = replace(
@@ -78,7 +78,7 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
         times=demo.times[~future],
         description=description,
     )
-    monkeypatch.setattr("cgrs_cli.advice.advisor.load", lambda _: past)
+    monkeypatch.setattr("cgrs_cli.serving.advisor.load", lambda _: past)
     advisor, misses = api.fit("demo", method), []
     for members in np.array(demo.user_ids)[asking].reshape(-1, 2).tolist():
         wanted = (

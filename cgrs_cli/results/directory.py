@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from cgrs_cli.console import log
 from cgrs_cli.errors import CgrsError
-from cgrs_cli.results_format import LISTING, MANIFEST
+from cgrs_cli.results.schema import LISTING, MANIFEST
 
 _MOVING = ".manifest.moving"
 _REPORT_LIST = f"report/{LISTING}"

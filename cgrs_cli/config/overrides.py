@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cgrs_cli.config.schema import Config
 from cgrs_cli.errors import UsageError, suggest
-from cgrs_cli.experiment.config import Config
 from cgrs_cli.recommenders.settings import METHODS
 
 _OPTIONS = {

@@ -1,0 +1,1 @@
+"""Configs: their schema, YAML, overrides and sweeps. Nothing here imports NumPy."""

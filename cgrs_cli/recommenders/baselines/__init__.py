@@ -1,0 +1,1 @@
+"""Well-known recommenders to compare with."""

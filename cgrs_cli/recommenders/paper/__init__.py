@@ -1,0 +1,1 @@
+"""The methods of the paper: mining, the virtual user, `grs` and `cgrs`."""
