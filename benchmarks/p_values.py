@@ -13,8 +13,9 @@ import numpy as np
 
 from cgrs_cli.compute.threads import parallel_map, slices, threads
 from cgrs_cli.config.loading import load_config
-from cgrs_cli.experiment.plan import load_points
-from cgrs_cli.protocol.panels import sampled_panel
+from cgrs_cli.data.load import load
+from cgrs_cli.protocol.drawn import drawn_halves
+from cgrs_cli.protocol.split import split_data
 from cgrs_cli.recommenders.paper.cgrs import Cgrs
 from cgrs_cli.recommenders.paper.statistics import Counts, count_row
 from cgrs_cli.recommenders.paper.virtual_user import Profiles
@@ -44,14 +45,17 @@ def with_numpy(
 
 def main(dataset: str, step: int) -> None:
     config = load_config("ml100k", {"dataset.name": dataset})
-    split, model = load_points(config)[0].split(0), Cgrs(**config.methods[0].options)
+    split, model = (
+        split_data(load(config.dataset), config.split, 0),
+        Cgrs(**config.methods[0].options),
+    )
     model.fit(split.train)
     batches = []
     for size in config.groups.sizes:
-        groups = sampled_panel(split, "random", size, config.groups.count, "any").groups
+        groups = drawn_halves(split, "random", size, config.groups.count, "any").cases.queries
         for piece in slices(len(groups), _BATCH):
             batch = groups.take(np.arange(len(groups))[piece])
-            profiles = model.profiles(batch.members)
+            profiles = model.profiles(batch)
             batches.append((profiles, model.draw_probes(profiles.items, batch.seeds)))
 
     baseline = 0.0

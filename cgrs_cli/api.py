@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from cgrs_cli.config.loading import choose_method, command_line, load_config
+from cgrs_cli.config.loading import choose_method, command_line, load_config, read_export_depth
 from cgrs_cli.config.schema import Config
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.load import load as load_dataset
 from cgrs_cli.errors import CgrsError, UsageError
 from cgrs_cli.experiment import runner
-from cgrs_cli.results.directory import ResultsFolder
+from cgrs_cli.results.reader import Results
 from cgrs_cli.serving.advice import Advice
 from cgrs_cli.serving.advisor import Advisor
 
@@ -31,7 +30,8 @@ Changes = Mapping[str, Any] | None
 
 def load(config: Source, set: Changes = None) -> Interactions:
     """The config's dataset, downloaded and prepared if need be."""
-    return load_dataset(_config(config, set).dataset)
+    checked = _config(config, set)
+    return load_dataset(checked.dataset, checked.groups)
 
 
 def fit(config: Source, method: str | None = None, set: Changes = None) -> Advisor:
@@ -59,6 +59,7 @@ def run(
     jobs: int | None = None,
     export: bool = False,
     set: Changes = None,
+    export_depth: int | str | None = None,
 ) -> "Results":
     """What `cgrs run` does."""
     if jobs is not None and jobs < 1:
@@ -66,47 +67,11 @@ def run(
     changes = _plain(set or {})
     checked = _config(config, changes)
     overrides = [f"{key}={json.dumps(value)}" for key, value in changes.items()]
-    command = (
-        None if isinstance(config, Mapping) else command_line(os.fspath(config), overrides, export)
-    )
-    return Results(runner.run(checked, None if out is None else Path(out), jobs, export, command))
-
-
-class Results:
-    """The results that a folder holds now, even after a later run has moved them aside.
-
-    Each table is read when it is asked for.
-    """
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._folder = ResultsFolder(Path(path).absolute())
-        self.manifest = self._folder.manifest()
-        if not self.manifest:
-            raise CgrsError(f"{path} holds no finished results")
-
-    @property
-    def path(self) -> Path:
-        return self._folder.whereabouts(self.manifest)
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        return self._table("summary.csv")
-
-    @property
-    def validity(self) -> pd.DataFrame:
-        return self._table("validity.csv")
-
-    @property
-    def per_group(self) -> pd.DataFrame:
-        return self._table("per_group.csv")
-
-    @property
-    def groups(self) -> pd.DataFrame:
-        return self._table("groups.csv")
-
-    def _table(self, name: str) -> pd.DataFrame:
-        text = dict.fromkeys(["dataset", "variant", "method", "group", "user"], str)
-        return pd.read_csv(self.path / name, converters=text)
+    folder, depth = None if out is None else Path(out), read_export_depth(export, export_depth)
+    command = None
+    if not isinstance(config, Mapping):
+        command = command_line(os.fspath(config), overrides, depth, folder)
+    return Results(runner.run(checked, folder, jobs, depth, command))
 
 
 def _advisor(config: Source, method: str | None, changes: Changes) -> Advisor:

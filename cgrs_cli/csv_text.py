@@ -4,7 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
 
 # What a spreadsheet would run. Ids such as -5 and @ann cannot call anything, and stay as they are.
 _FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
@@ -23,7 +26,29 @@ def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
 
 def csv_cell(text: str) -> str:
     """One cell, ready to be joined to others with commas."""
-    return csv_lines([[text, ""]])[:-2]
+    return text if text.isalnum() else csv_lines([[text, ""]])[:-2]
+
+
+def number_lines(table: "np.ndarray") -> list[str]:
+    """Each row of a table of numbers as CSV, in the shortest digits that read back exactly.
+
+    Arrow formats them several times faster than Python. Its arrays are built from buffers because
+    `pa.array` would import pandas.
+    """
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.csv
+
+    columns, kind = np.ascontiguousarray(table.T), pa.from_numpy_dtype(table.dtype)
+    known = np.packbits(~np.isnan(columns), axis=1, bitorder="little")
+    arrays = [
+        pa.Array.from_buffers(kind, len(table), [pa.py_buffer(mask), pa.py_buffer(values)])
+        for mask, values in zip(known, columns, strict=True)
+    ]
+    text = pa.BufferOutputStream()
+    batch = pa.RecordBatch.from_arrays(arrays, names=[""] * len(arrays))
+    pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+    return text.getvalue().to_pybytes().decode().splitlines()
 
 
 def _cell(value: Any) -> Any:

@@ -35,20 +35,24 @@ class Settings(BaseModel):
         return given
 
 
-def _existing_file(path: Path, info: ValidationInfo) -> Path:
+def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    path = (folder / path.expanduser()).absolute()
+    return (folder / path.expanduser()).absolute()
+
+
+def _existing_file(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"there is no file {path} (paths are relative to the config file)")
     return path
 
 
-InputFile = Annotated[
+InputPath = Annotated[
     Path,
-    AfterValidator(_existing_file),
+    AfterValidator(_beside_the_config),
     PlainSerializer(lambda path: os.path.relpath(path), return_type=str, when_used="json"),
 ]
-"""A file named in a config: absolute in memory, relative to the working folder when written out."""
+"""A path in a config: absolute in memory, relative to the working folder when written out."""
+InputFile = Annotated[InputPath, AfterValidator(_existing_file)]
 
 
 def _not_a_truth_value(given: Any) -> Any:
@@ -67,7 +71,9 @@ AnyCase = BeforeValidator(lambda given: given.strip().lower() if isinstance(give
 Numeric = BeforeValidator(_not_a_truth_value)
 Count = Annotated[int, Field(ge=1), Numeric]
 Share = Annotated[float, Field(gt=0, lt=1), Numeric]
+Listed = Annotated[tuple[_Entry, ...], BeforeValidator(_listed)]
+"""A list. A single value may stand without brackets."""
 Several = Annotated[tuple[_Entry, ...], Field(min_length=1), BeforeValidator(_listed)]
-"""A list that is not empty. A single value may stand without brackets."""
+"""A list that is not empty."""
 Distinct = Annotated[Several[_Entry], AfterValidator(lambda given: tuple(dict.fromkeys(given)))]
 Sorted = Annotated[Several[_Entry], AfterValidator(lambda given: tuple(sorted(set(given))))]

@@ -5,10 +5,13 @@ from hypothesis import strategies as st
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import derive_many
-from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.evaluation.calibration import Promises
+from cgrs_cli.evaluation.evaluate import Evaluation
+from cgrs_cli.protocol.cases import Cases
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.protocol.split import divide
-from cgrs_cli.recommenders.recommender import Recommender
+from cgrs_cli.protocol.queries import Queries
+from cgrs_cli.protocol.split import numbered
+from cgrs_cli.recommenders.scorer import Scorer
 from cgrs_cli.recommenders.settings import read_method
 
 
@@ -22,15 +25,26 @@ def split_of(train, test=None):
     times = np.array([t for a, b in users for t in [*a.values(), *[99] * len(b)]], int)
     trains = np.array([o in a for a, b in users for o in [*a, *b]], bool)
     names = [f"u{number}" for number in range(len(train))]
-    return divide(Histories(rows, times, names, ids, seed=0), trains)
+    everything = Histories(rows, times, names, ids, seed=0)
+    return numbered(everything.keep(trains), everything.keep(~trains))
 
 
-def groups_of(*members, seed=0):
-    return Groups(Rows.of_lists(members), derive_many(len(members), seed))
+def groups_of(histories, *members, seed=0):
+    return Queries(histories, Rows.of_lists(members), derive_many(len(members), seed))
+
+
+def cases_of(split, *members, relevance="any", seed=0):
+    return Cases.of_users(groups_of(split.train, *members, seed=seed), split.test, relevance)
 
 
 def fitted(train, name, **options):
-    return Recommender(read_method({"name": name, **options})).fit(train)
+    return Scorer.fitted(read_method({"name": name, **options}), train).score_ahead(train)
+
+
+def means(scorer, halves, cutoffs=(10,), epsilons=(0.2,)):
+    """The mean of each column of per_group.csv."""
+    columns = Evaluation(cutoffs, Promises(["coverage"], epsilons)).of(scorer, halves).columns
+    return {name: values.mean() for name, values in columns.items()}
 
 
 def by_id(train, row, ids=None):

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Threads.  [default: every core]")
 @click.option("--export", is_flag=True, help="Also write the split and TREC files.")
+@click.option(
+    "--export-depth", metavar="N|all", help="Items of each ranking to export.  [default: 100]"
+)
 @click.option("--dry-run", is_flag=True, help="Check everything and list the work, but do none.")
 @click.option("--quiet", is_flag=True, help="No progress or messages, only warnings and errors.")
 def run(
@@ -32,6 +35,7 @@ def run(
     out: Path | None,
     jobs: int | None,
     export: bool,
+    export_depth: str | None,
     dry_run: bool,
     quiet: bool,
 ) -> None:
@@ -40,10 +44,11 @@ def run(
     CONFIG is a YAML file or the name of a shipped one, such as demo or ml100k. If one fails, the
     others still run.
     """
-    from cgrs_cli.config.loading import command_line, load_config
+    from cgrs_cli.config.loading import command_line, load_config, read_export_depth
     from cgrs_cli.config.sweep import variants
 
     console.configure(quiet)
+    depth = read_export_depth(export, export_depth)
     configs: dict[str, tuple[str, Config]] = {}
 
     def read(source: str) -> None:
@@ -58,17 +63,16 @@ def run(
 
     def carry_out(name: str) -> None:
         from cgrs_cli.experiment import overview, runner
+        from cgrs_cli.experiment.workspace import Workspace
 
         source, config = configs[name]
         if len(sources) > 1:
             console.log.info(f"Running {source}")
         if dry_run:
-            click.echo(overview.work_list(runner.plan(config, jobs, export)))
+            click.echo(overview.work_list(runner.plan(config, Workspace(), jobs, depth)))
             return
-        command = command_line(source, overrides, export)
-        folder = runner.run(
-            config, out / name if out and len(sources) > 1 else out, jobs, export, command
-        )
+        own = out / name if out and len(sources) > 1 else out
+        folder = runner.run(config, own, jobs, depth, command_line(source, overrides, depth, own))
         click.echo(f"{overview.headline(config, folder)}\nResults: {folder}")
 
     # Every config is checked before the first one runs.

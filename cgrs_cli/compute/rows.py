@@ -24,9 +24,17 @@ class Rows(NamedTuple):
     def of_lists(cls, lists: Sequence[Sequence[int]]) -> "Rows":
         return cls.of_lengths([len(row) for row in lists], np.concatenate([[], *lists]))
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Rows"]) -> "Rows":
+        """The rows of all the parts, one part after another."""
+        if not parts:
+            return cls.of_lists([])
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls.of_lengths(lengths, np.concatenate([part.values for part in parts]))
+
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.indptr)
+        return self.indptr[1:] - self.indptr[:-1]
 
     def row(self, index: int) -> np.ndarray:
         return self.values[self.indptr[index] : self.indptr[index + 1]]
@@ -34,6 +42,10 @@ class Rows(NamedTuple):
     def repeat(self, per_row: np.ndarray) -> np.ndarray:
         """One entry a row, repeated to one a value."""
         return np.repeat(per_row, self.lengths, axis=0)
+
+    def owners(self) -> np.ndarray:
+        """Each value's row."""
+        return self.repeat(np.arange(len(self.indptr) - 1))
 
     def places(self) -> np.ndarray:
         """Each value's place within its row, from 0."""
@@ -59,6 +71,24 @@ class Rows(NamedTuple):
     def take(self, rows: np.ndarray) -> "Rows":
         lengths = self.indptr[rows + 1] - self.indptr[rows]
         return Rows.of_lengths(lengths, self.values[self.positions(rows)])
+
+    def span(self, rows: slice) -> slice:
+        """Where in `values` some consecutive rows lie."""
+        return slice(int(self.indptr[rows.start]), int(self.indptr[rows.stop]))
+
+    def part(self, rows: slice) -> "Rows":
+        """Some consecutive rows, sharing their values with these."""
+        span = self.span(rows)
+        return Rows(self.indptr[rows.start : rows.stop + 1] - span.start, self.values[span])
+
+    def trimmed(self) -> "Rows":
+        """Without the spare room that a kernel left at the end of `values`."""
+        return Rows(self.indptr, self.values[: self.indptr[-1]])
+
+    def join(self, groups: "Rows") -> "Rows":
+        """A row for each row of `groups`: the rows here that it names, one after another."""
+        taken = self.take(groups.values)
+        return Rows(taken.indptr[groups.indptr], taken.values)
 
 
 def floor_share(share: float, counts: np.ndarray) -> np.ndarray:

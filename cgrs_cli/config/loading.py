@@ -12,10 +12,17 @@ from cgrs_cli.config.overrides import changed
 from cgrs_cli.config.schema import Config
 from cgrs_cli.config.yaml_text import MAX_BYTES, parse
 from cgrs_cli.errors import UsageError, suggest
-from cgrs_cli.recommenders.settings import BEST_METHOD, METHODS, MethodSettings
+from cgrs_cli.recommenders.options import MethodSettings
+from cgrs_cli.recommenders.settings import BEST_METHOD, METHODS
 
+EXPORT_DEPTH, EVERY_ITEM = 100, 2**31
 _PACKAGE = Path(__file__).parents[1]
-_FILE_KEYS = ("dataset.path", "dataset.test", "dataset.titles", "groups.file")
+_FILE_KEYS = (
+    "dataset.path",
+    "dataset.test",
+    "dataset.titles",
+    *(f"groups.{key}" for key in ("file", "train", "test", "negatives")),
+)
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -49,10 +56,30 @@ def load_config(
     return checked(changed(raw, changes), origin, folder)
 
 
-def command_line(source: str, overrides: Iterable[str], export: bool) -> str:
-    """The command that runs a config with these overrides."""
-    settings = [word for override in overrides for word in ("--set", override)]
-    return shlex.join(["cgrs", "run", source, *settings, *["--export"] * export])
+def read_export_depth(export: bool, depth: int | str | None) -> int:
+    """How many items of each ranking to export: none, 100 by default, or EVERY_ITEM for `all`."""
+    if depth is None:
+        return EXPORT_DEPTH if export else 0
+    if not export:
+        raise UsageError("--export-depth needs --export")
+    text = str(depth).strip().lower()
+    if text != "all" and not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise UsageError(f"--export-depth takes a positive whole number or 'all', not '{depth}'")
+    return EVERY_ITEM if text == "all" else int(text)
+
+
+def command_line(
+    source: str, overrides: Iterable[str], export_depth: int, out: os.PathLike[str] | None
+) -> str:
+    """The command that runs a config with these overrides and options."""
+    words = [word for override in overrides for word in ("--set", override)]
+    if out is not None:
+        words += ["--out", os.fspath(out)]
+    if export_depth:
+        words.append("--export")
+    if export_depth not in (0, EXPORT_DEPTH):
+        words += ["--export-depth", "all" if export_depth == EVERY_ITEM else str(export_depth)]
+    return shlex.join(["cgrs", "run", source, *words])
 
 
 def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
@@ -64,7 +91,7 @@ def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
     config._folder = folder.absolute()
     for method in config.methods:
         if method.is_plugin:
-            from cgrs_cli.recommenders.plugins import check_plugin
+            from cgrs_cli.recommenders.outside.plugins import check_plugin
 
             check_plugin(method, config.folder)
     return config

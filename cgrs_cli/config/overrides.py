@@ -5,6 +5,7 @@ from typing import Any
 
 from cgrs_cli.config.schema import Config
 from cgrs_cli.errors import UsageError, suggest
+from cgrs_cli.recommenders.options import AGGREGATION_KEYS
 from cgrs_cli.recommenders.settings import METHODS
 
 _OPTIONS = {
@@ -78,7 +79,7 @@ def _methods(raw: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _options(method: dict[str, Any]) -> set[str]:
     """A plug-in's options are those that its entry gives."""
-    given = {"aggregate", *map(str, method)} - {"name", "label"}
+    given = {*AGGREGATION_KEYS, *map(str, method)} - {"name", "label"}
     return _OPTIONS.get(str(method.get("name")).lower(), given)
 
 

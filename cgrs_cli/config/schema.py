@@ -14,10 +14,18 @@ from pydantic import (
     model_validator,
 )
 
+from cgrs_cli.config.calibration import CalibrationSettings, GuaranteeName
 from cgrs_cli.data.settings import DatasetSettings
-from cgrs_cli.protocol.settings import GroupSettings, Relevance, SplitSettings
-from cgrs_cli.recommenders.settings import MethodSettings, read_method
-from cgrs_cli.settings import Count, Numeric, Settings, Several, Share, Sorted
+from cgrs_cli.protocol.settings import (
+    Candidates,
+    GroupSettings,
+    RatingSettings,
+    Relevance,
+    SplitSettings,
+)
+from cgrs_cli.recommenders.options import MethodSettings
+from cgrs_cli.recommenders.settings import read_method
+from cgrs_cli.settings import Count, Distinct, Numeric, Settings, Several, Share, Sorted
 
 MAX_REPEATS = 1_000
 MAX_CUTOFF = 100_000
@@ -32,7 +40,10 @@ class Config(Settings):
     seed: Annotated[int, Field(ge=0), Numeric] = 0
     dataset: DatasetSettings
     split: SplitSettings = Field(default_factory=SplitSettings)
+    ratings: RatingSettings = Field(default_factory=RatingSettings)
     relevance: Relevance = "any"
+    candidates: Candidates | None = None
+    """None stands for `listed` where negatives are listed, and otherwise for `unseen`."""
     repeats: Annotated[Count, Field(le=MAX_REPEATS)] = 1
     groups: GroupSettings = Field(default_factory=GroupSettings)
     methods: Annotated[Several[Method], _Short] = Field(
@@ -41,6 +52,8 @@ class Config(Settings):
     )
     cutoffs: Annotated[Sorted[Annotated[Count, Field(le=MAX_CUTOFF)]], _Short] = (1, 5, 10, 20)
     epsilons: Annotated[Sorted[Share], _Short] = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+    guarantees: Distinct[GuaranteeName] = ("coverage",)
+    calibration: CalibrationSettings = Field(default_factory=CalibrationSettings)
     sweep: dict[str, Several[Any]] = Field(default_factory=dict)
     _folder: Path = PrivateAttr(default_factory=Path)
 
@@ -68,6 +81,14 @@ class Config(Settings):
     def _one_split(self) -> "Config":
         if self.dataset.test and self.split.train != SplitSettings().train:
             raise ValueError("dataset.test is a split already, so split.train has no effect")
-        if self.dataset.test and self.groups.file and self.repeats > 1:
-            raise ValueError("dataset.test and groups.file leave nothing for repeats to redraw")
+        if self.dataset.test and self.split.step:
+            raise ValueError("dataset.test is a split already, so split.step has no effect")
+        if self.split.step and self.split.step * (self.repeats - 1) >= self.split.train - 1e-9:
+            raise ValueError("split.step moves the last repeat's cut back past the first rating")
+        return self
+
+    @model_validator(mode="after")
+    def _misery_is_defined(self) -> "Config":
+        if self.relevance == "no-misery" and self.ratings.dislike is None:
+            raise ValueError("relevance: no-misery needs ratings.dislike, such as 2")
         return self

@@ -11,7 +11,7 @@ from cgrs_cli.config.schema import Config
 from cgrs_cli.errors import UsageError
 
 MAX_VARIANTS = 1_000
-_FIXED = ("name", "methods", "cutoffs", "epsilons", "sweep")
+_FIXED = ("name", "methods", "cutoffs", "epsilons", "guarantees", "sweep")
 
 
 class Variant(NamedTuple):

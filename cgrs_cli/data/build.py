@@ -14,7 +14,7 @@ from cgrs_cli.errors import CgrsError
 
 def build(settings: DatasetSettings, named: Release | Synthetic | None) -> Interactions:
     if isinstance(named, Synthetic):
-        origin = Origin(synthetic.titles(named), synthetic=True)
+        origin = Origin(synthetic.titles(named), synthetic=True, rating_scale=[1, 5])
         return prepare(synthetic.generate(named), settings, origin)
     if named is None:
         return _from_files(settings)

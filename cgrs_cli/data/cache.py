@@ -6,18 +6,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cgrs_cli import __version__
+from cgrs_cli.archives import Archive, read_archive, write_archive
 from cgrs_cli.data.interactions import Description, Interactions
 from cgrs_cli.data.location import data_folder, digest
 from cgrs_cli.data.settings import DatasetSettings
-from cgrs_cli.files import replacing
 
-FORMAT = 4
+FORMAT = 5
 """Raise this when the same files and settings come to give other contents."""
 HASHED_BYTES = 64 << 20
-_ARRAYS = ("indptr", "items", "times", "held_out")
+_ARRAYS = ("indptr", "items", "times", "held_out", "ratings", "filtered")
 _LISTS = ("user_ids", "item_ids", "titles")
 
 
@@ -44,34 +42,16 @@ def stamp(sources: list[Path]) -> str:
 
 def read(path: Path, expected_stamp: str) -> Interactions | None:
     """The prepared dataset, or None if it is missing, out of date or damaged."""
-    try:
-        with path.open("rb") as file, np.load(file) as archive:
-            notes = json.loads(archive["notes"].tobytes())
-            if notes["stamp"] != expected_stamp:
-                return None
-            arrays = {name: archive[name] for name in notes["arrays"]}
-    except MemoryError:
-        raise
-    except Exception:  # Damage surfaces as many kinds of error, from zipfile and from NumPy.
+    archive = read_archive(path)
+    if archive is None or archive.notes.get("stamp") != expected_stamp:
         return None
-    if _outline(arrays) != notes["arrays"]:
-        return None
-    fields: dict[str, Any] = {name: arrays.get(name) for name in _ARRAYS}
-    fields |= {name: notes[name] for name in _LISTS}
-    return Interactions(**fields, description=Description(**notes["description"]))
+    fields: dict[str, Any] = {name: archive.arrays.get(name) for name in _ARRAYS}
+    fields |= {name: archive.notes[name] for name in _LISTS}
+    return Interactions(**fields, description=Description(**archive.notes["description"]))
 
 
 def write(path: Path, current_stamp: str, data: Interactions) -> None:
     arrays = {name: array for name in _ARRAYS if (array := getattr(data, name)) is not None}
-    notes = {name: getattr(data, name) for name in _LISTS} | {
-        "stamp": current_stamp,
-        "arrays": _outline(arrays),
-        "description": asdict(data.description),
-    }
-    with replacing(path) as scratch:
-        np.savez(scratch, notes=np.frombuffer(json.dumps(notes).encode(), np.uint8), **arrays)
-
-
-def _outline(arrays: dict[str, np.ndarray]) -> dict[str, str]:
-    """Types and shapes. An array whose header has shrunk is not read as far as its CRC."""
-    return {name: f"{array.dtype} {array.shape}" for name, array in arrays.items()}
+    notes = {name: getattr(data, name) for name in _LISTS}
+    notes |= {"stamp": current_stamp, "description": asdict(data.description)}
+    write_archive(path, Archive(arrays, notes))

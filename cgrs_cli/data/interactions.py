@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cgrs_cli.data.listed import ListedGroups
+
 
 @dataclass(frozen=True)
 class Description:
@@ -24,6 +26,10 @@ class Description:
     source_sha256: str | None
     """Of the archive or file that was read: it tells the editions of a release apart."""
     citation: str | None
+    reading: str | None = None
+    """How a user's own files were read, as a sentence. None for a built-in dataset."""
+    rating_scale: list[float] | None = None
+    """The lowest and the highest rating, where the dataset's scale is known."""
 
 
 @dataclass(frozen=True)
@@ -47,3 +53,9 @@ class Interactions:
     titles: Sequence[str] | None
     """One an item, empty where it is unknown."""
     description: Description
+    ratings: np.ndarray | None = None
+    """float32, one a pair: its latest rating. None where the data has no ratings."""
+    filtered: np.ndarray | None = None
+    """Shape (pairs, 2): int32 user and item numbers of the pairs that `min_rating` dropped."""
+    groups: ListedGroups | None = None
+    """The groups of `groups.file`, or of a benchmark. Their members and items have numbers too."""

@@ -1,17 +1,34 @@
 """The way in to the data layer. Reading a prepared dataset imports nothing heavier than NumPy."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
 
+from cgrs_cli.compute.rows import Rows
 from cgrs_cli.console import log
 from cgrs_cli.data import cache, catalogue, releases
 from cgrs_cli.data.catalogue import Release, Synthetic
 from cgrs_cli.data.interactions import Interactions
+from cgrs_cli.data.listed import ListedGroups
 from cgrs_cli.data.location import locked
 from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.protocol.settings import GroupSettings
 
 
-def load(settings: DatasetSettings) -> Interactions:
-    """The dataset of a config, downloaded and prepared first if need be."""
+def load(settings: DatasetSettings, groups: GroupSettings | None = None) -> Interactions:
+    """The dataset of a config with its listed groups, downloaded and prepared first if need be."""
+    data = _prepared(settings)
+    if groups is None or groups.file is None:
+        return data
+    from cgrs_cli.data.households import read_groups
+
+    listed = read_groups(groups.file, data.user_ids)
+    checksum = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
+    members = Rows.of_lists(list(listed.values()))
+    return replace(data, groups=ListedGroups(list(listed), members, checksum))
+
+
+def _prepared(settings: DatasetSettings) -> Interactions:
     named = None if settings.path else catalogue.find(settings.label)
     place, stamp = cache.place(settings), cache.stamp(_sources(settings, named))
     if data := cache.read(place, stamp):

@@ -20,6 +20,7 @@ class Origin:
     titles: dict[str, str] | None = None
     citation: str | None = None
     synthetic: bool = False
+    rating_scale: list[float] | None = None
 
 
 def join(train: Rows, test: Rows) -> Rows:
@@ -37,10 +38,11 @@ def join(train: Rows, test: Rows) -> Rows:
 
 def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactions:
     dropped: Counter[str] = Counter()
+    unfiltered = rows
     if settings.min_rating is not None:
         assert rows.ratings is not None, "the reader refuses min_rating without ratings"
         rows = _keep(rows, rows.ratings >= settings.min_rating, "below min_rating", dropped)
-    rows = _merge_pairs(replace(rows, ratings=None), dropped)
+    rows = _merge_pairs(rows, dropped)
     rows = _drop_the_rare(rows, settings, dropped)
     if rows.held_out is not None and not rows.held_out.any():
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
@@ -51,6 +53,8 @@ def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactio
         users, items = users.without_unused(), items.without_unused()
     indptr = np.searchsorted(users.codes, np.arange(len(users.names) + 1, dtype=np.int32))
     times = rows.times if _has_usable_times(rows) else None
+    ratings = None if rows.ratings is None else rows.ratings.astype(np.float32)
+    content = [indptr, items.codes, times, rows.held_out, ratings]
     description = Description(
         name=settings.label,
         synthetic=origin.synthetic,
@@ -60,14 +64,32 @@ def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactio
         density=len(rows) / (len(users.names) * len(items.names)),
         timed=times is not None,
         dropped=dict(dropped),
-        checksum=_checksum([users.names, items.names], [indptr, items.codes, times, rows.held_out]),
+        checksum=_checksum([users.names, items.names], content),
         source_sha256=None,
         citation=origin.citation,
+        rating_scale=origin.rating_scale,
     )
     titles = [origin.titles.get(item, "") for item in items.names] if origin.titles else None
     return Interactions(
-        indptr, items.codes, times, rows.held_out, users.names, items.names, titles, description
+        *(indptr, items.codes, times, rows.held_out, users.names, items.names, titles),
+        description=description,
+        ratings=ratings,
+        filtered=_below(settings.min_rating, unfiltered, users.names, items.names),
     )
+
+
+def _below(
+    min_rating: float | None, rows: Rows, users: list[str], items: list[str]
+) -> np.ndarray | None:
+    """Shape (pairs, 2): the rows rated too low, among the users and items that remain."""
+    if min_rating is None or rows.ratings is None:
+        return None
+    rows, columns = rows.take(rows.ratings < min_rating), []
+    for ids, remaining in ((rows.users, users), (rows.items, items)):
+        numbers = {name: number for number, name in enumerate(remaining)}
+        columns.append(np.array([numbers.get(name, -1) for name in ids.names], np.int32)[ids.codes])
+    pairs = np.column_stack(columns)
+    return pairs[(pairs >= 0).all(axis=1)]
 
 
 def _keep(rows: Rows, kept: np.ndarray, reason: str, dropped: Counter[str]) -> Rows:
@@ -92,7 +114,19 @@ def _merge_pairs(rows: Rows, dropped: Counter[str]) -> Rows:
     if first.all():
         return rows
     times = None if rows.times is None else np.minimum.reduceat(rows.times, np.flatnonzero(first))
-    return replace(_keep(rows, first, "repeated pairs", dropped), times=times)
+    ratings = _latest_ratings(rows, first)
+    return replace(_keep(rows, first, "repeated pairs", dropped), times=times, ratings=ratings)
+
+
+def _latest_ratings(rows: Rows, first: np.ndarray) -> np.ndarray | None:
+    """Of each pair. Ratings of one moment are averaged, so that the order of rows never counts."""
+    if rows.ratings is None:
+        return None
+    starts, latest = np.flatnonzero(first), np.ones(len(rows), bool)
+    if rows.times is not None:
+        latest = rows.times == np.maximum.reduceat(rows.times, starts)[np.cumsum(first) - 1]
+    totals = np.add.reduceat(rows.ratings * latest, starts, dtype=float)
+    return totals / np.add.reduceat(latest, starts)
 
 
 def _pair_order(rows: Rows) -> np.ndarray:

@@ -7,8 +7,17 @@ import numpy as np
 from scipy.special import stdtrit
 
 
+class Moments(NamedTuple):
+    """Each field has shape (columns,)."""
+
+    n: np.ndarray
+    mean: np.ndarray
+    variance: np.ndarray
+    """The mean squared deviation."""
+
+
 class Estimate(NamedTuple):
-    """Each field but `over` has one entry a column."""
+    """Each field but `over` has shape (columns,)."""
 
     mean: np.ndarray
     low: np.ndarray
@@ -17,25 +26,21 @@ class Estimate(NamedTuple):
     over: str
 
 
-def estimate(repeats: Sequence[np.ndarray]) -> Estimate:
-    """Summarise each column of the repeats' tables of groups, passing over NaN.
-
-    The interval is Student's t: over the repeats' means or, with one repeat, over its groups.
-    """
-    single = len(repeats) == 1
-    samples = repeats[0] if single else np.array([_mean(table) for table in repeats])
-    mean, n = _mean(samples), _count(samples)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        margin = stdtrit(n - 1, 0.975) * np.sqrt(_mean((samples - mean) ** 2) / (n - 1))
-    groups = np.sum([_count(table) for table in repeats], axis=0)
-    return Estimate(mean, mean - margin, mean + margin, groups, "groups" if single else "repeats")
-
-
-def _count(table: np.ndarray) -> np.ndarray:
-    return np.count_nonzero(~np.isnan(table), axis=0)
-
-
-def _mean(table: np.ndarray) -> np.ndarray:
+def moments(table: np.ndarray) -> Moments:
+    """Of each column of a table of shape (rows, columns), passing over NaN."""
     # Summed column by column, so that a column's last bits do not depend on its neighbours.
+    table = np.asfortranarray(table)
+    n = np.count_nonzero(~np.isnan(table), axis=0)
     with np.errstate(invalid="ignore"):
-        return np.nansum(np.asfortranarray(table), axis=0) / _count(table)
+        mean = np.nansum(table, axis=0) / n
+        return Moments(n, mean, np.nansum((table - mean) ** 2, axis=0) / n)
+
+
+def estimate(repeats: Sequence[Moments]) -> Estimate:
+    """Student's t interval: over the repeats' means or, with one repeat, over its groups."""
+    single = len(repeats) == 1
+    n, mean, variance = repeats[0] if single else moments(np.array([r.mean for r in repeats]))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        margin = stdtrit(n - 1, 0.975) * np.sqrt(variance / (n - 1))
+    groups = np.sum([repeat.n for repeat in repeats], axis=0)
+    return Estimate(mean, mean - margin, mean + margin, groups, "groups" if single else "repeats")

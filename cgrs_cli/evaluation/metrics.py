@@ -1,103 +1,118 @@
-"""The metrics, one value a group. To add one, add a row to one of the tables."""
+"""The metrics, each with one value a group. To add one, add a row to METRICS."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from cgrs_cli.compute.rows import Rows
-from cgrs_cli.evaluation.ranks import Ranks
+if TYPE_CHECKING:
+    from cgrs_cli.evaluation.rankings import Rankings
 
 
-class Top(NamedTuple):
-    """How the first k places serve each of some groups, or members. Arrays are rows by cutoffs."""
-
-    k: np.ndarray
-    wanted: np.ndarray
-    hits: np.ndarray
-    ndcg: np.ndarray
-
-    @classmethod
-    def of(cls, hit_at: np.ndarray, wanted: np.ndarray, cutoffs: Sequence[int]) -> "Top":
-        k, wanted = np.array(cutoffs), wanted[:, None]
-        last = np.minimum(k, hit_at.shape[1]) - 1
-        discounts = 1 / np.log2(np.arange(hit_at.shape[1]) + 2)
-        ideal = np.append(np.nan, discounts.cumsum())[np.minimum(wanted, k)]
-        gains = (hit_at * discounts).cumsum(axis=1)[:, last]
-        return cls(k, wanted, hit_at.cumsum(axis=1)[:, last], gains / ideal)
-
-    @property
-    def recall(self) -> np.ndarray:
-        return self.hits / np.where(self.wanted, self.wanted, np.nan)
+class Metric(NamedTuple):
+    title: str
+    topic: Literal["accuracy", "fairness", "exposure", "audit"]
+    values: Callable[["Rankings"], np.ndarray | None]
+    """Shape (groups, cutoffs), or (groups,) for a metric of the whole ranking. NaN marks a group
+    that does not count, and None a metric that does not apply to these cases."""
+    better: Literal["higher", "lower", "neither"] = "higher"
+    pooled: bool = False
+    """Only the mean over all groups means anything, so there is no interval over groups."""
 
 
-def _average_precision(ranks: Ranks) -> np.ndarray:
-    relevant = ranks.relevant
-    return relevant.totals((relevant.places() + 1) / ranks.ranks) / relevant.lengths
+def _average_precision(ranked: "Rankings") -> np.ndarray:
+    relevant = ranked.relevant
+    return relevant.totals((relevant.places() + 1) / ranked.ranks) / relevant.lengths
 
 
-def _auc(ranks: Ranks) -> np.ndarray:
+def _auc(ranked: "Rankings") -> np.ndarray:
     """By the Mann-Whitney rank sum. It is undefined where every candidate is relevant."""
-    wanted = ranks.relevant.lengths
-    pairs = wanted * (ranks.candidates - wanted)
-    inverted = ranks.relevant.totals(ranks.midranks) - wanted * (wanted + 1) / 2
+    wanted = ranked.relevant.lengths
+    pairs = wanted * (ranked.contenders - wanted)
+    inverted = ranked.relevant.totals(ranked.midranks) - wanted * (wanted + 1) / 2
     return 1 - inverted / np.where(pairs, pairs, np.nan)
 
 
 # A member with no test item among the candidates has NaN, which these pass over.
-def _worst(members: Rows, values: np.ndarray) -> np.ndarray:
-    return np.fmin.reduceat(values, members.indptr[:-1])
+def _worst(ranked: "Rankings", values: np.ndarray) -> np.ndarray:
+    return np.fmin.reduceat(values, ranked.member_starts)
 
 
-def _min_max(members: Rows, values: np.ndarray) -> np.ndarray:
-    best = np.fmax.reduceat(values, members.indptr[:-1])
-    return _worst(members, values) / np.where(best, best, 1)
+def _min_max(ranked: "Rankings", values: np.ndarray) -> np.ndarray:
+    best = np.fmax.reduceat(values, ranked.member_starts)
+    return _worst(ranked, values) / np.where(best, best, 1)
 
 
-def _unserved(members: Rows, top: Top) -> np.ndarray:
-    counted, starts = top.wanted > 0, members.indptr[:-1]
-    return np.add.reduceat(counted & (top.hits == 0), starts) / np.add.reduceat(counted, starts)
+def _unserved(ranked: "Rankings") -> np.ndarray:
+    counted, starts = ranked.members.wanted > 0, ranked.member_starts
+    unserved = np.add.reduceat(counted & (ranked.members.hits == 0), starts)
+    return unserved / np.add.reduceat(counted, starts)
 
 
-AT_CUTOFFS: dict[str, Callable[[Top], np.ndarray]] = {
-    "precision": lambda top: top.hits / top.k,
-    "recall": lambda top: top.recall,
-    "f1": lambda top: 2 * top.hits / (top.k + top.wanted),
-    "ndcg": lambda top: top.ndcg,
+def _capped_recall(ranked: "Rankings") -> np.ndarray | None:
+    top = ranked.top
+    return top.hits / np.minimum(top.k, top.wanted) if ranked.own_items else None
+
+
+def _catalogue_coverage(ranked: "Rankings") -> np.ndarray | None:
+    """Each item in any top k counts once, shared between the groups that were offered it."""
+    if ranked.best is None:
+        return None
+    shares, n_items = [], len(ranked.popularity)
+    for k in ranked.short_cutoffs:
+        best = ranked.best[:, :k]
+        offers = np.bincount(best[best >= 0], minlength=n_items)
+        shares.append(np.where(best >= 0, 1 / offers[best].clip(1), 0).sum(axis=1))
+    return np.column_stack(shares) * (len(ranked.best) / n_items)
+
+
+def _mean_popularity(ranked: "Rankings") -> np.ndarray | None:
+    if ranked.best is None:
+        return None
+    filled, last = ranked.best >= 0, np.array(ranked.short_cutoffs) - 1
+    totals = (ranked.popularity[ranked.best] * filled).cumsum(axis=1)
+    return totals[:, last] / filled.cumsum(axis=1)[:, last]
+
+
+def _on_clean_cases(ranked: "Rankings", values: np.ndarray) -> np.ndarray | None:
+    return np.where(ranked.leaked[:, None], np.nan, values) if ranked.leaked.any() else None
+
+
+METRICS = {
+    "precision": Metric("Precision", "accuracy", lambda r: r.top.hits / r.top.k),
+    "recall": Metric("Recall", "accuracy", lambda r: r.top.recall),
+    "f1": Metric("F1", "accuracy", lambda r: 2 * r.top.hits / (r.top.k + r.top.wanted)),
+    "ndcg": Metric("NDCG", "accuracy", lambda r: r.ndcg),
+    "rr": Metric("RR", "accuracy", lambda r: 1 / r.ranks[r.relevant.indptr[:-1]]),
+    "ap": Metric("AP", "accuracy", _average_precision),
+    "auc": Metric("AUC", "accuracy", _auc),
+    "min_ndcg": Metric("Worst member's NDCG", "fairness", lambda r: _worst(r, r.members.ndcg)),
+    "min_recall": Metric(
+        "Worst member's recall", "fairness", lambda r: _worst(r, r.members.recall)
+    ),
+    "minmax_ndcg": Metric("Min/max NDCG", "fairness", lambda r: _min_max(r, r.members.ndcg)),
+    "minmax_recall": Metric("Min/max recall", "fairness", lambda r: _min_max(r, r.members.recall)),
+    "zero_recall": Metric("Members with no hit", "fairness", _unserved, "lower"),
+    "hr": Metric("HR", "accuracy", lambda r: r.top.hits > 0),
+    "disliked": Metric("Disliked", "accuracy", lambda r: r.disliked_share, "lower"),
+    "capped_recall": Metric("Capped recall", "accuracy", _capped_recall),
+    "catalogue_coverage": Metric(
+        "Catalogue coverage", "exposure", _catalogue_coverage, pooled=True
+    ),
+    "popularity": Metric("Mean popularity", "exposure", _mean_popularity, "neither"),
+    "clean_hr": Metric("Clean rows' HR", "audit", lambda r: _on_clean_cases(r, r.top.hits > 0)),
+    "clean_ndcg": Metric("Clean rows' NDCG", "audit", lambda r: _on_clean_cases(r, r.ndcg)),
+    "ties_ndcg": Metric("NDCG that hangs on ties", "audit", lambda r: r.tie_gain, "neither"),
 }
-WHOLE_RANKING: dict[str, Callable[[Ranks], np.ndarray]] = {
-    "rr": lambda ranks: 1 / ranks.ranks[ranks.relevant.indptr[:-1]],
-    "ap": _average_precision,
-    "auc": _auc,
-}
-FAIRNESS: dict[str, Callable[[Rows, Top], np.ndarray]] = {
-    "min_ndcg": lambda members, top: _worst(members, top.ndcg),
-    "min_recall": lambda members, top: _worst(members, top.recall),
-    "minmax_ndcg": lambda members, top: _min_max(members, top.ndcg),
-    "minmax_recall": lambda members, top: _min_max(members, top.recall),
-    "zero_recall": _unserved,
-}
 
 
-def metric_names(cutoffs: Sequence[int]) -> list[str]:
-    def at_each(names: dict) -> list[str]:
-        return [f"{name}@{k}" for name in names for k in cutoffs]
-
-    return [*at_each(AT_CUTOFFS), *WHOLE_RANKING, *at_each(FAIRNESS)]
-
-
-def measure(ranks: Ranks, cutoffs: Sequence[int]) -> np.ndarray:
-    """Groups by metrics, in the order of `metric_names`."""
-    relevant = ranks.relevant
-    hit_at = np.zeros((len(ranks.candidates), ranks.member_hits.shape[1]), bool)
-    near = np.flatnonzero(ranks.ranks <= hit_at.shape[1])
-    hit_at[np.searchsorted(relevant.indptr, near, "right") - 1, ranks.ranks[near] - 1] = True
-    groups = Top.of(hit_at, relevant.lengths, cutoffs)
-    members = Top.of(ranks.member_hits, ranks.member_wanted, cutoffs)
-    return np.column_stack(
-        [
-            *(metric(groups) for metric in AT_CUTOFFS.values()),
-            *(metric(ranks) for metric in WHOLE_RANKING.values()),
-            *(metric(ranks.members, members) for metric in FAIRNESS.values()),
-        ]
-    )
+def measure(ranked: "Rankings") -> dict[str, np.ndarray]:
+    """Each column, such as `ndcg@10`, with shape (groups,)."""
+    columns = {}
+    for name, metric in METRICS.items():
+        values = metric.values(ranked)
+        if values is not None and values.ndim == 1:
+            columns[name] = values
+        elif values is not None:  # Some exist only at the first few cutoffs.
+            columns |= {f"{name}@{k}": v for k, v in zip(ranked.cutoffs, values.T, strict=False)}
+    return columns

@@ -1,70 +1,64 @@
 """Finished pieces of work, kept on disk by key until the results are written."""
 
-import json
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from cgrs_cli.compute.rows import Rows
+from cgrs_cli.archives import Archive, read_archive, write_archive
+from cgrs_cli.console import log
+from cgrs_cli.errors import CgrsError
 from cgrs_cli.experiment.plan import Task
-from cgrs_cli.files import replacing
-from cgrs_cli.protocol.groups import Groups
-from cgrs_cli.protocol.panels import Panel
+from cgrs_cli.experiment.records import Outcome, Roster
+
+_HELD_BYTES = 100_000_000
 
 
-class Checkpoints(NamedTuple):
-    """Each file appears whole or not at all, and its name is a hash of all that it depends on."""
+class Checkpoints:
+    """Each file's name is a hash of all that it depends on, and it is verified as it is read."""
 
-    folder: Path
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._sound: set[str] = set()
+        self._held: dict[str, Archive] = {}
+        self._room = _HELD_BYTES
 
-    def has(self, key: str) -> bool:
-        return self._path(key).exists()
+    def is_done(self, task: Task) -> bool:
+        return self._has(task.cases_key) and self._has(task.key)
 
-    def save_panel(self, task: Task, panel: Panel) -> None:
-        indptr, members = panel.groups.members
-        self._save(
-            task.panel_key,
-            indptr=indptr,
-            members=members,
-            seeds=panel.groups.seeds,
-            ids=np.array(panel.ids, str),
-            halves=panel.halves,
-            redraws=np.array(panel.redraws),
-        )
+    def save(self, key: str, archive: Archive) -> None:
+        if key not in self._sound:
+            write_archive(self._path(key), archive)
+            self._note(key, archive)
 
-    def panel(self, task: Task) -> Panel:
-        return _read_panel(self._path(task.panel_key))
+    def roster(self, task: Task) -> Roster:
+        return Roster.from_archive(self._read(task.cases_key))
 
-    def save_result(
-        self, task: Task, table: np.ndarray, lists: np.ndarray, account: dict[str, Any]
-    ) -> None:
-        self._save(task.key, table=table, lists=lists, account=np.array(json.dumps(account)))
-
-    def result(self, task: Task, part: str) -> np.ndarray:
-        """The `table`, `lists` or `account` of a finished task."""
-        with np.load(self._path(task.key)) as saved:
-            return saved[part]
-
-    def account(self, task: Task) -> dict[str, Any]:
-        return json.loads(self.result(task, "account").item())
+    def outcome(self, task: Task) -> Outcome:
+        return Outcome.from_archive(self._read(task.key))
 
     def discard(self, tasks: Iterable[Task]) -> None:
-        for key in {key for task in tasks for key in (task.key, task.panel_key)}:
+        for key in {key for task in tasks for key in (task.key, task.cases_key)}:
             self._path(key).unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"
 
-    def _save(self, key: str, **arrays: np.ndarray) -> None:
-        with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+    def _has(self, key: str) -> bool:
+        if key not in self._sound and (path := self._path(key)).exists():
+            if archive := read_archive(path):
+                self._note(key, archive)
+            else:
+                log.warning(f"{path} is damaged, so that work is done again.")
+                path.unlink()
+        return key in self._sound
 
+    def _note(self, key: str, archive: Archive) -> None:
+        """Mark a file as sound, and keep the first ones in memory to save reading them."""
+        self._sound.add(key)
+        self._room -= sum(array.nbytes for array in archive.arrays.values())
+        if self._room >= 0:
+            self._held[key] = archive
 
-@lru_cache(40)
-def _read_panel(path: Path) -> Panel:
-    with np.load(path) as saved:
-        groups = Groups(Rows(saved["indptr"], saved["members"]), saved["seeds"])
-        return Panel(groups, saved["ids"].tolist(), saved["halves"], int(saved["redraws"]))
+    def _read(self, key: str) -> Archive:
+        if archive := self._held.get(key) or read_archive(self._path(key)):
+            return archive
+        raise CgrsError(f"{self._path(key)} was damaged during the run; the same command goes on")

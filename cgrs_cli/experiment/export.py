@@ -1,43 +1,91 @@
 """`--export`: the split, the relevant items and each method's lists, for other tools to score."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 
-from cgrs_cli.compute.rows import Rows
+from cgrs_cli.config.loading import EVERY_ITEM
 from cgrs_cli.csv_text import csv_cell
+from cgrs_cli.evaluation.half import LARGEST_EXPORTED_EPSILON, RANKING, SHORT_LISTS
 from cgrs_cli.experiment.checkpoints import Checkpoints
-from cgrs_cli.experiment.plan import Point, Task, distinct, gather
-from cgrs_cli.protocol.groups import votes, votes_needed
-from cgrs_cli.protocol.panels import Panel
-from cgrs_cli.protocol.split import Split
-
-LIST_LENGTH = 100
+from cgrs_cli.experiment.pairs import pair_lines, training_files
+from cgrs_cli.experiment.plan import Task, distinct, gather
+from cgrs_cli.experiment.workspace import Workspace
 
 
-def export_files(tasks: list[Task], saved: Checkpoints) -> dict[str, Callable[[], Iterable[str]]]:
-    """Each file's name, with the function that gives its text."""
-    split_of = lru_cache(1)(Point.split)
-    files: dict[str, Callable[[], Iterable[str]]] = {}
+class Export(NamedTuple):
+    saved: Checkpoints
+    workspace: Workspace
 
-    def add(name: str, write: Callable[..., Iterable[str]], chosen: list[Task]) -> None:
-        first = chosen[0]
-        files[f"{_folder(first)}/{name}"] = lambda: write(
-            split_of(first.point, first.repeat), chosen
-        )
+    def files(self, tasks: list[Task]) -> dict[str, Callable[[], Iterable[str]]]:
+        """Each file's name, with the function that gives its text."""
+        files: dict[str, Callable[[], Iterable[str]]] = {}
+        for same_split in gather(tasks, lambda task: (task.point, task.repeat)):
+            first, folder = same_split[0], _folder(same_split[0])
+            own_histories = bool(first.point.listing and first.point.listing.own_histories)
+            for name, lines in training_files(own_histories).items():
+                files[f"{folder}/{name}"] = partial(self._training, lines, first)
+            files[f"{folder}/test.csv"] = partial(self._test, first)
+            cases = distinct(same_split, lambda task: task.cases_key)
+            files[f"{folder}/qrels.trec"] = partial(self._qrels, cases)
+            for same in gather(same_split, lambda task: task.method.label):
+                stem = f"{folder}/{_file_name(same[0].method.label)}"
+                files[f"{stem}.trec"] = partial(self._run, same)
+                for name in first.point.config.guarantees:
+                    if name in SHORT_LISTS:
+                        files[f"{stem}.{name}.csv"] = partial(self._lists, name, same)
+        return files
 
-    for same_split in gather(tasks, lambda task: (task.point, task.repeat)):
-        add("train.csv", lambda split, _: _pairs(split, split.train.rows), same_split)
-        add("test.csv", lambda split, _: _pairs(split, split.test), same_split)
-        add("qrels.trec", partial(_qrels, saved), distinct(same_split, lambda task: task.panel_key))
-        for same_method in gather(same_split, lambda task: task.method.label):
-            add(
-                f"{_file_name(same_method[0].method.label)}.trec", partial(_run, saved), same_method
+    def _training(self, lines: Callable[..., Iterable[str]], task: Task) -> Iterable[str]:
+        return lines(self.workspace.split(task).train)
+
+    def _test(self, task: Task) -> Iterable[str]:
+        split = self.workspace.split(task)
+        return pair_lines(split.test, "user" if split.train.groups is None else "group")
+
+    def _qrels(self, tasks: list[Task]) -> Iterator[str]:
+        items = _each(_word, self.workspace.split(tasks[0]).train.item_ids)
+        for task in tasks:
+            relevant = self.workspace.tested(task).cases.answers.truth.relevant
+            for case, query in enumerate(self._queries(task)):
+                yield f"{query} 0 " + f" 1\n{query} 0 ".join(items[relevant.row(case)]) + " 1\n"
+
+    def _run(self, tasks: list[Task]) -> Iterator[str]:
+        """A score falls by one with each rank, so that no reader can break a tie another way."""
+        items = _each(_word, self.workspace.split(tasks[0]).train.item_ids)
+        depth, tag = tasks[0].export_depth, _word(tasks[0].method.label)
+        top = len(items) if depth == EVERY_ITEM else depth
+        for task in filter(self._queries, tasks):
+            lists = self.saved.outcome(task).lists[RANKING]
+            ends = np.array(
+                [f" {r + 1} {top - r} {tag}\n" for r in range(lists.lengths.max())], object
             )
-    return files
+            for case, query in enumerate(self._queries(task)):
+                best = _named(items, lists.row(case))
+                yield f"{query} Q0 " + f"{query} Q0 ".join(best + ends[: len(best)])
+
+    def _lists(self, guarantee: str, tasks: list[Task]) -> Iterator[str]:
+        yield "query,epsilon,item\n"
+        items = _each(csv_cell, self.workspace.split(tasks[0]).train.item_ids)
+        epsilons = [e for e in tasks[0].point.config.epsilons if e <= LARGEST_EXPORTED_EPSILON]
+        for task in tasks:
+            outcome = self.saved.outcome(task)
+            for case, query in enumerate(map(csv_cell, self._queries(task))):
+                best = items[outcome.lists[guarantee].row(case)]
+                for epsilon, length in zip(
+                    epsilons, outcome.lengths[guarantee][case], strict=False
+                ):
+                    yield "".join(f"{query},{epsilon},{item}\n" for item in best[:length])
+
+    def _queries(self, task: Task) -> list[str]:
+        roster = self.saved.roster(task)
+        sized = zip(roster.members.lengths.tolist(), roster.ids, strict=True)
+        return [f"{task.kind}-{size}-{_word(group)}" for size, group in sized]
 
 
 def _folder(task: Task) -> str:
@@ -51,43 +99,17 @@ def _file_name(text: str) -> str:
 
 def _word(text: str) -> str:
     """TREC files are split at white space, so it is percent-encoded, and so is the percent sign."""
-    return re.sub(r"[\s%]", lambda character: quote(character[0]), text)
+    return text if text.isalnum() else re.sub(r"[\s%]", lambda mark: quote(mark[0]), text)
 
 
 def _each(form: Callable[[str], str], ids: Sequence[str]) -> np.ndarray:
-    return np.array([text if text.isalnum() else form(text) for text in ids], object)
+    return np.array(list(map(form, ids)), object)
 
 
-def _pairs(split: Split, rows: Rows) -> Iterator[str]:
-    yield "user,item\n"
-    items = _each(csv_cell, split.train.item_ids)
-    for user, name in enumerate(_each(csv_cell, split.train.user_ids)):
-        if len(own := rows.row(user)):
-            yield f"{name}," + f"\n{name},".join(items[own]) + "\n"
-
-
-def _queries(task: Task, panel: Panel) -> list[str]:
-    sized = zip(panel.groups.sizes.tolist(), panel.ids, strict=True)
-    return [f"{task.kind}-{size}-{_word(group)}" for size, group in sized]
-
-
-def _qrels(saved: Checkpoints, split: Split, tasks: list[Task]) -> Iterator[str]:
-    items = _each(_word, split.train.item_ids)
-    for task in tasks:
-        panel = saved.panel(task)
-        needed = votes_needed(panel.groups, task.point.config.relevance)
-        for query, members, enough in zip(_queries(task, panel), panel.groups, needed, strict=True):
-            relevant = items[votes(split.train.rows, split.test, members, len(items)) >= enough]
-            yield f"{query} 0 " + f" 1\n{query} 0 ".join(relevant) + " 1\n"
-
-
-def _run(saved: Checkpoints, split: Split, tasks: list[Task]) -> Iterator[str]:
-    """A score is 101 minus the rank, so that no reader can break a tie another way."""
-    items, tag = _each(_word, split.train.item_ids), _word(tasks[0].method.label)
-    ends = np.array([f" {r + 1} {LIST_LENGTH - r} {tag}\n" for r in range(LIST_LENGTH)], object)
-    for task in tasks:
-        for query, row in zip(
-            _queries(task, saved.panel(task)), saved.result(task, "lists"), strict=True
-        ):
-            best = items[row[row >= 0]]
-            yield f"{query} Q0 " + f"{query} Q0 ".join(best + ends[: len(best)])
+def _named(items: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """A run may name an item only once, so a negative that is listed again gets a suffix."""
+    names, copies = items[np.where(numbers < 0, ~numbers, numbers)], Counter[str]()
+    for place in np.flatnonzero(numbers < 0):
+        copies[names[place]] += 1
+        names[place] += f"%copy{copies[names[place]]}"
+    return names

@@ -21,7 +21,7 @@ def work_list(tasks: list[Task]) -> str:
         rows.append([point.variant.name, same[0].method.label, *(f"{n:,}" for n in counts)])
     splits, fits = len({t.split_key for t in work}), len({t.model_key for t in work})
     totals = f"Splits: {splits:,}. Models to fit: {fits:,}. Tasks: {len(work):,}."
-    name = tasks[0].point.data.description.name
+    name = tasks[0].point.description.name
     title = f"{name}: a task is one method on one kind and size of group"
     return "\n".join([title, aligned(rows, (2, 3, 4)), totals])
 

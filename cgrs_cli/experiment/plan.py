@@ -1,40 +1,92 @@
-"""An experiment as a list of tasks. Tasks with the same key are the same work, done once."""
+"""An experiment as plain data: points, tasks and jobs. None of them holds a dataset."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cgrs_cli.compute.seeds import derive
 from cgrs_cli.config.schema import Config
-from cgrs_cli.config.sweep import Variant, variants
-from cgrs_cli.data.households import read_groups
-from cgrs_cli.data.interactions import Interactions
-from cgrs_cli.data.load import load
-from cgrs_cli.experiment.fingerprints import fingerprint, method_identity
-from cgrs_cli.protocol.panels import ALL_SIZES, FILE, Panel, listed_panel, sampled_panel
+from cgrs_cli.config.sweep import Variant
+from cgrs_cli.data.interactions import Description, Interactions
+from cgrs_cli.evaluation.calibration import Promises
+from cgrs_cli.fingerprints import fingerprint, method_identity
+from cgrs_cli.protocol.goal import Goal
+from cgrs_cli.protocol.listed import ALL_SIZES, FILE
 from cgrs_cli.protocol.split import Split, split_data
-from cgrs_cli.recommenders.settings import MethodSettings
+from cgrs_cli.recommenders.options import MethodSettings
 
 Entry = TypeVar("Entry")
 
 
+class Listing(NamedTuple):
+    """What a plan knows of listed groups."""
+
+    checksum: str
+    cases: int
+    own_histories: bool
+    test_file: bool
+    audit: dict[str, int]
+    notes: list[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Point:
-    """A variant with its data."""
+    """A variant, with the defaults that depend on its data filled in."""
 
     variant: Variant
-    data: Interactions
-    listed: dict[str, list[int]] | None
-    """The groups of `groups.file`."""
+    description: Description
+    listing: Listing | None
+    candidates: str
+
+    @classmethod
+    def of(cls, variant: Variant, data: Interactions) -> "Point":
+        config, groups, listing = variant.config, data.groups, None
+        usual = "unseen"
+        if groups is not None and groups.negatives is not None:
+            usual = "group-unseen" if config.split.validation else "listed"
+        candidates = config.candidates or usual
+        if groups is not None:
+            by_row = groups.negatives if candidates == "listed" else None
+            cases = len(groups.ids) if by_row is None else len(by_row.lengths)
+            files = groups.train is not None, groups.test is not None
+            listing = Listing(groups.checksum, cases, *files, groups.audit, groups.notes)
+        return cls(variant, data.description, listing, candidates)
 
     @property
     def config(self) -> Config:
         return self.variant.config
 
-    @cached_property
-    def groups_checksum(self) -> str | None:
-        return None if self.listed is None else f"{derive(repr(self.listed)):016x}"
+    @property
+    def goal(self) -> Goal:
+        ratings, no_misery = self.config.ratings, self.config.relevance == "no-misery"
+        return Goal(
+            like=ratings.like,
+            dislike=ratings.dislike,
+            no_misery=no_misery,
+            candidates=self.candidates,
+        )
+
+    @property
+    def promises(self) -> Promises:
+        """`coverage` is always among them, since it gives the sets of validity.csv."""
+        config, calibration = self.config, self.config.calibration
+        guarantees = tuple(dict.fromkeys(["coverage", *config.guarantees]))
+        return Promises(guarantees, config.epsilons, calibration.delta, calibration.max_length)
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The strata that are calibrated apart."""
+        given = self.config.calibration.by
+        return given if given is not None else ("size",) if self.listing else ()
+
+    @property
+    def shares_one_split(self) -> bool:
+        """Whether all repeats have the same training and test data, and redraw only the rest."""
+        split, given = self.config.split, self.listing and self.listing.test_file
+        if split.kind == "global-time" and not split.step:
+            return True
+        return bool(self.config.dataset.test or given) and split.validation is None
 
     @cached_property
     def identities(self) -> dict[str, list[Any]]:
@@ -42,42 +94,47 @@ class Point:
 
     @property
     def cells(self) -> list[tuple[str, int | str]]:
-        """The kind and size of each panel."""
+        """Each kind and size of group."""
         groups = self.config.groups
-        if self.listed is not None:
+        if self.listing is not None:
             return [(FILE, ALL_SIZES)]
         return [(kind, size) for kind in groups.kinds for size in groups.sizes]
 
     @property
     def group_count(self) -> int:
-        return self.config.groups.count if self.listed is None else len(self.listed)
+        return self.config.groups.count if self.listing is None else self.listing.cases
 
-    def split(self, repeat: int) -> Split:
-        return split_data(self.data, self.config.split, derive(self.config.seed, repeat))
+    def split(self, data: Interactions, repeat: int) -> Split:
+        seed = derive(self.config.seed, repeat)
+        return split_data(data, self.config.split, seed, self.goal, repeat)
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One method on one panel of one split."""
+    """One method on one kind and size of group, in one split.
+
+    Each key is a hash of all that a piece of work depends on. The same key is the same work.
+    """
 
     point: Point
     repeat: int
     method: MethodSettings
     kind: str
     size: int | str
-    list_length: int
+    export_depth: int
 
     @cached_property
     def split_key(self) -> str:
-        config = self.point.config
-        checksum = self.point.data.description.checksum
-        return fingerprint(checksum, config.split.model_dump(), config.seed, self.repeat)
+        point, config = self.point, self.point.config
+        data = point.description.checksum, point.listing and point.listing.checksum
+        return fingerprint(data, config.split.model_dump(), point.goal, config.seed, self.repeat)
 
     @cached_property
-    def panel_key(self) -> str:
-        point = self.point
-        groups = self.kind, self.size, point.group_count, point.groups_checksum
-        return fingerprint(self.split_key, point.config.relevance, groups)
+    def cases_key(self) -> str:
+        config = self.point.config
+        disjoint = self.point.listing and config.calibration.overlap
+        groups = self.kind, self.size, self.point.group_count, disjoint
+        return fingerprint(self.split_key, config.relevance, groups)
 
     @cached_property
     def model_key(self) -> str:
@@ -86,38 +143,45 @@ class Task:
 
     @cached_property
     def table_key(self) -> str:
-        measured = self.point.config.cutoffs, self.point.config.epsilons
-        return fingerprint(self.panel_key, self.point.identities[self.method.label], measured)
+        point, config = self.point, self.point.config
+        measured = config.cutoffs, config.ratings.gain, point.promises, point.by
+        calibrated_on = config.calibration.kind, config.calibration.overlap
+        identity = point.identities[self.method.label]
+        return fingerprint(self.cases_key, identity, measured, calibrated_on)
 
     @property
     def key(self) -> str:
-        return f"{self.table_key}-{self.list_length}"
-
-    def draw_panel(self, split: Split) -> Panel:
-        point, relevance = self.point, self.point.config.relevance
-        if point.listed is not None:
-            return listed_panel(split, point.listed, relevance)
-        return sampled_panel(split, self.kind, int(self.size), point.group_count, relevance)
+        return f"{self.table_key}-{self.export_depth}"
 
 
-def load_points(config: Config) -> list[Point]:
-    every = variants(config)
-    datasets = {s: load(s) for s in dict.fromkeys(variant.config.dataset for variant in every)}
-    points = []
-    for variant in every:
-        data, file = datasets[variant.config.dataset], variant.config.groups.file
-        points.append(Point(variant, data, read_groups(file, data.user_ids) if file else None))
-    return points
+class Job(NamedTuple):
+    """One split and one model, with the tasks that share them."""
+
+    tasks: tuple[Task, ...]
 
 
-def list_tasks(points: Iterable[Point], list_length: int) -> list[Task]:
+def list_tasks(points: Iterable[Point], export_depth: int) -> list[Task]:
     """In the order of the rows of the result files."""
     return [
-        Task(point, repeat, method, kind, size, list_length)
+        Task(point, repeat, method, kind, size, export_depth)
         for point in points
         for repeat in range(point.config.repeats)
         for method in point.config.methods
         for kind, size in point.cells
+    ]
+
+
+def list_jobs(tasks: Iterable[Task]) -> list[Job]:
+    """Split by split. Models that stand on the same counts follow one another, to share them."""
+
+    def counts(task: Task) -> str:
+        return getattr(task.method, "statistics", task.method.name)
+
+    return [
+        Job(tuple(same_model))
+        for same_split in gather(distinct(tasks, lambda t: t.key), lambda t: t.split_key)
+        for same_counts in gather(same_split, counts)
+        for same_model in gather(same_counts, lambda task: task.model_key)
     ]
 
 

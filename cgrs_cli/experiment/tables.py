@@ -1,123 +1,137 @@
-"""The four CSV files of a results folder, written piece by piece from the checkpoints."""
+"""The CSV files of a results folder, written piece by piece from the checkpoints."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
-from cgrs_cli.csv_text import csv_cell, csv_lines
-from cgrs_cli.evaluation.intervals import estimate
-from cgrs_cli.evaluation.metrics import metric_names
-from cgrs_cli.evaluation.panel import SETS, column_names
+from cgrs_cli.csv_text import csv_cell, csv_lines, number_lines
+from cgrs_cli.evaluation.evaluate import SETS
+from cgrs_cli.evaluation.intervals import Estimate, Moments, estimate, moments
+from cgrs_cli.evaluation.metrics import METRICS
 from cgrs_cli.experiment.checkpoints import Checkpoints
 from cgrs_cli.experiment.plan import Task, distinct, gather
+from cgrs_cli.experiment.workspace import Workspace
+from cgrs_cli.results.schema import COLUMNS
 
-_CELL = ["dataset", "variant", "method", "kind", "size"]
-_INTERVAL = ["ci_low", "ci_high", "interval"]
 
+class Tables(NamedTuple):
+    """A method for each file of `COLUMNS`, which gives its text."""
 
-def summary(tasks: list[Task], saved: Checkpoints) -> Iterator[str]:
-    yield csv_lines([[*_CELL, "metric", "mean", *_INTERVAL, "groups"]])
-    for cell, repeats in _cells(tasks):
-        found = estimate([saved.result(task, "table") for task in repeats])
-        yield csv_lines(
-            [*cell, name, found.mean[c], found.low[c], found.high[c], found.over, found.groups[c]]
-            for c, name in enumerate(metric_names(repeats[0].point.config.cutoffs))
+    tasks: list[Task]
+    """Those that had any groups."""
+    saved: Checkpoints
+    workspace: Workspace
+
+    def text(self, file: str) -> Iterator[str]:
+        more = self._measured(self.tasks) if file == "per_group.csv" else []
+        return chain(
+            [csv_lines([COLUMNS[file] + more])], getattr(self, file.removesuffix(".csv"))()
         )
 
+    def summary(self) -> Iterator[str]:
+        for cell, repeats in self._cells():
+            names = [name for name in self._measured(repeats) if name.partition("@")[0] in METRICS]
+            found, rows = self._estimate(repeats, names), []
+            for name, mean, low, high, groups in zip(names, *_plain(found[:4]), strict=True):
+                if found.over == "groups" and METRICS[name.partition("@")[0]].pooled:
+                    low = high = np.nan
+                rows.append([*cell, name, mean, low, high, found.over, groups])
+            yield csv_lines(rows)
 
-def validity(tasks: list[Task], saved: Checkpoints) -> Iterator[str]:
-    more = ["miss_rate_half_0", "miss_rate_half_1", "set_size_ci_low", "set_size_ci_high"]
-    yield csv_lines(
-        [[*_CELL, "sets", "epsilon", "miss_rate", *_INTERVAL, "set_size", *more, "candidates"]]
-    )
-    for cell, repeats in _cells(tasks):
-        yield csv_lines([*cell, *row] for row in _validity_rows(repeats, saved))
+    def validity(self) -> Iterator[str]:
+        for cell, repeats in self._cells():
+            epsilons, n = repeats[0].point.config.epsilons, len(repeats[0].point.config.epsilons)
+            for sets in SETS:
+                missed = [f"{sets}_miss_rate@{epsilon}" for epsilon in epsilons]
+                sizes = [f"{sets}_set_size@{epsilon}" for epsilon in epsilons]
+                found = self._estimate(repeats, [*missed, *sizes, "candidates"])
+                if not found.groups[0]:
+                    continue
+                mean, low, high = _plain(found[:3])
+                first, second = _plain(self._estimate(repeats, missed, h).mean for h in (0, 1))
+                yield csv_lines(
+                    [
+                        *(*cell, sets, epsilon, mean[e], low[e], high[e], found.over, mean[n + e]),
+                        *(first[e], second[e], low[n + e], high[n + e], mean[-1]),
+                    ]
+                    for e, epsilon in enumerate(epsilons)
+                )
+
+    def guarantees(self) -> Iterator[str]:
+        for cell, repeats in self._cells():
+            every = [self.saved.outcome(task).slices for task in repeats]
+            for guarantee, label in dict.fromkeys(chain(*every)):
+                absent = np.full_like(every[0]["coverage", "all"], np.nan)
+                absent[0] = 0
+                rows = np.array([slices.get((guarantee, label), absent) for slices in every])
+                loss = estimate([Moments(*row[:3]) for row in rows])
+                lists = np.nanmean(rows[:, 3:], axis=0)
+                numbers = zip(*_plain([*loss[:3], *lists]), strict=True)
+                yield csv_lines(
+                    [*cell, guarantee, epsilon, label, *values[:3], loss.over, *values[3:]]
+                    for epsilon, values in zip(
+                        repeats[0].point.config.epsilons, numbers, strict=True
+                    )
+                )
+
+    def per_group(self) -> Iterator[str]:
+        names = self._measured(self.tasks)
+        for task in self.tasks:
+            start = _start(task.point.variant.name, task.repeat, task.method.label, task.kind)
+            roster, numbers = self.saved.roster(task), number_lines(self._table(task, names))
+            rows = zip(roster.members.lengths.tolist(), _ids(roster.ids), numbers, strict=True)
+            yield "".join(f"{start},{size},{group},{values}\n" for size, group, values in rows)
+
+    def groups(self) -> Iterator[str]:
+        for task in distinct(self.tasks, lambda t: (t.point, t.repeat, t.kind, t.size)):
+            start = _start(task.point.variant.name, task.repeat, task.kind)
+            roster, user_ids = (
+                self.saved.roster(task),
+                self.workspace.data(task.point.config).user_ids,
+            )
+            members, ids = roster.members, _ids(roster.ids)
+            users = _ids(user_ids[user] for user in members.values.tolist())
+            rows = zip(
+                *_plain([members.repeat(members.lengths), members.owners()]), users, strict=True
+            )
+            yield "".join(f"{start},{size},{ids[case]},{user}\n" for size, case, user in rows)
+
+    def _cells(self) -> Iterator[tuple[list[Any], list[Task]]]:
+        """The leading columns of each summarised row, with the tasks of its repeats."""
+        for repeats in gather(self.tasks, lambda t: (t.point, t.method.label, t.kind, t.size)):
+            task = repeats[0]
+            dataset, variant = task.point.description.name, task.point.variant.name
+            yield [dataset, variant, task.method.label, task.kind, task.size], repeats
+
+    def _measured(self, tasks: list[Task]) -> list[str]:
+        """The columns that any of these tasks has. They depend on the cases, not on the method."""
+        examples = distinct(tasks, lambda task: (task.point, task.repeat))
+        return list(dict.fromkeys(chain(*(self.saved.outcome(task).columns for task in examples))))
+
+    def _table(self, task: Task, names: list[str]) -> np.ndarray:
+        """Shape (cases, names), with NaN in a column that the task lacks."""
+        columns = self.saved.outcome(task).columns
+        missing = np.full_like(columns["candidates"], np.nan)
+        return np.array([columns.get(name, missing) for name in names]).T
+
+    def _estimate(self, repeats: list[Task], names: list[str], half: int | None = None) -> Estimate:
+        def table(task: Task) -> np.ndarray:
+            whole = self._table(task, names)
+            return whole if half is None else whole[self.saved.roster(task).half_of == half]
+
+        return estimate([moments(table(task)) for task in repeats])
 
 
-def _validity_rows(repeats: list[Task], saved: Checkpoints) -> Iterator[list[Any]]:
-    config = repeats[0].point.config
-    column = column_names(config.cutoffs, config.epsilons).index
-    tables = [saved.result(task, "table") for task in repeats]
-    halves = [saved.panel(task).halves for task in repeats]
-    mean, low, high, groups, over = estimate(tables)
-    by_half = [
-        estimate([t[h == half] for t, h in zip(tables, halves, strict=True)]).mean
-        for half in (0, 1)
-    ]
-    for sets in SETS:
-        for epsilon in config.epsilons:
-            miss, size = column(f"{sets}_miss_rate@{epsilon}"), column(f"{sets}_set_size@{epsilon}")
-            if groups[miss]:
-                yield [
-                    *(sets, epsilon, mean[miss], low[miss], high[miss], over, mean[size]),
-                    *(by_half[0][miss], by_half[1][miss], low[size], high[size]),
-                    mean[column("candidates")],
-                ]
+def _plain(arrays: Iterable[Any]) -> list[list[Any]]:
+    """As lists of Python's numbers, which are several times faster to write."""
+    return [array.tolist() for array in arrays]
 
 
-def per_group(tasks: list[Task], saved: Checkpoints) -> Iterator[str]:
-    config = tasks[0].point.config
-    names = column_names(config.cutoffs, config.epsilons)
-    yield csv_lines([["variant", "repeat", "method", "kind", "size", "group", *names]])
-    for task in tasks:
-        start = csv_lines([[task.point.variant.name, task.repeat, task.method.label, task.kind]])[
-            :-1
-        ]
-        panel, numbers = saved.panel(task), _number_lines(saved.result(task, "table"))
-        rows = zip(panel.groups.sizes.tolist(), _ids(panel.ids), numbers, strict=True)
-        yield "".join(f"{start},{size},{group},{values}\n" for size, group, values in rows)
-
-
-def groups(tasks: list[Task], saved: Checkpoints) -> Iterator[str]:
-    yield csv_lines([["variant", "repeat", "kind", "size", "group", "user"]])
-    for task in distinct(tasks, lambda task: (task.point, task.repeat, task.kind, task.size)):
-        start = csv_lines([[task.point.variant.name, task.repeat, task.kind]])[:-1]
-        panel, user_ids = saved.panel(task), task.point.data.user_ids
-        yield "".join(
-            f"{start},{len(members)},{group},{user}\n"
-            for group, members in zip(_ids(panel.ids), panel.groups, strict=True)
-            for user in _ids(user_ids[member] for member in members.tolist())
-        )
-
-
-TABLES: dict[str, Callable[[list[Task], Checkpoints], Iterator[str]]] = {
-    "per_group.csv": per_group,
-    "summary.csv": summary,
-    "validity.csv": validity,
-    "groups.csv": groups,
-}
-
-
-def _cells(tasks: list[Task]) -> Iterator[tuple[list[Any], list[Task]]]:
-    """The leading columns of each summarised row, with the tasks of its repeats."""
-    for repeats in gather(
-        tasks, lambda task: (task.point, task.method.label, task.kind, task.size)
-    ):
-        task = repeats[0]
-        dataset, variant = task.point.data.description.name, task.point.variant.name
-        yield [dataset, variant, task.method.label, task.kind, task.size], repeats
+def _start(*cells: object) -> str:
+    return csv_lines([cells])[:-1]
 
 
 def _ids(ids: Iterable[str]) -> list[str]:
-    return [text if text.isalnum() else csv_cell(text) for text in ids]
-
-
-def _number_lines(table: np.ndarray) -> list[str]:
-    """Each row as CSV, in the shortest digits that read back exactly.
-
-    Arrow formats floats several times faster than Python. Its arrays are built from buffers because
-    `pa.array` would import pandas.
-    """
-    columns = np.ascontiguousarray(table.T)
-    known = np.packbits(~np.isnan(columns), axis=1, bitorder="little")
-    arrays = [
-        pa.Array.from_buffers(pa.float64(), len(table), [pa.py_buffer(mask), pa.py_buffer(values)])
-        for mask, values in zip(known, columns, strict=True)
-    ]
-    text = pa.BufferOutputStream()
-    batch = pa.RecordBatch.from_arrays(arrays, names=[""] * len(arrays))
-    pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
-    return text.getvalue().to_pybytes().decode().splitlines()
+    return list(map(csv_cell, ids))

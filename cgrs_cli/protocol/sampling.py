@@ -4,41 +4,23 @@ import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.compute.seeds import derive_many, sample_to_front
-from cgrs_cli.protocol.groups import Groups, count_relevant
-from cgrs_cli.protocol.split import Split
+from cgrs_cli.compute.seeds import sample_to_front
+from cgrs_cli.protocol.histories import Histories
 
-MAX_DRAWS = 100
 SHORTLIST = 100
 
 # How newcomers, and the last one, are chosen: 1 most like the members, -1 least, 0 at random.
 _LEANINGS = {"random": (0, 0), "similar": (1, 1), "divergent": (-1, -1), "outlier": (1, -1)}
 
 
-def sample_groups(
-    split: Split, pool: np.ndarray, kind: str, size: int, count: int, relevance: str, seed: int
-) -> tuple[Groups, np.ndarray, int]:
-    """Draw `count` groups from `pool`, each again and again until it has a relevant item.
-
-    Returns the groups, a mask of those that got one within MAX_DRAWS, and the draws that failed.
-    """
-    train = split.train
+def draw_members(
+    train: Histories, pool: np.ndarray, kind: str, size: int, seeds: np.ndarray
+) -> np.ndarray:
+    """Shape (groups, size): one group from `pool` for each seed."""
     leanings = np.full(size, _LEANINGS[kind][0])
     leanings[-1] = _LEANINGS[kind][1]
     leanings[0] = 0
-    members = np.empty((count, size), np.uint32)
-    groups = Groups(
-        Rows.of_lengths([size] * count, members.reshape(-1)), derive_many(count, seed, "groups")
-    )
-    waiting, failed = np.arange(count), 0
-    for attempt in range(MAX_DRAWS):
-        seeds = derive_many(count, seed, "members", attempt)[waiting]
-        members[waiting] = _draw(train.rows, train.n_items, pool, leanings, seeds)
-        waiting = waiting[count_relevant(split, groups.take(waiting), relevance) == 0]
-        failed += len(waiting)
-        if not len(waiting):
-            break
-    return groups, ~np.isin(np.arange(count), waiting), failed
+    return _draw(train.rows, train.n_items, pool, leanings, seeds)
 
 
 @kernel

@@ -1,22 +1,46 @@
-"""The `split` and `groups` sections of a config."""
+"""The `split`, `ratings` and `groups` sections of a config."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from cgrs_cli.settings import AnyCase, Count, Distinct, InputFile, Settings, Share, Sorted
+from cgrs_cli.settings import AnyCase, Count, Distinct, InputFile, Numeric, Settings, Share, Sorted
 
 MAX_GROUPS = 100_000
 MAX_GROUP_SIZE = 1_000
 
 Kind = Annotated[Literal["random", "similar", "divergent", "outlier"], AnyCase]
-Relevance = Annotated[Literal["any", "majority", "all"], AnyCase]
+Relevance = Annotated[Literal["any", "majority", "all", "no-misery"], AnyCase]
+Candidates = Annotated[Literal["unseen", "group-unseen", "all", "listed"], AnyCase]
 
 
 class SplitSettings(Settings):
-    kind: Annotated[Literal["random", "temporal", "global-time"], AnyCase] = "random"
+    kind: Annotated[Literal["random", "temporal", "global-time", "leave-one-out"], AnyCase] = (
+        "random"
+    )
     train: Share = 0.6
     validation: Share | None = None
+    step: Share | None = None
+
+    @model_validator(mode="after")
+    def _check_the_kind(self) -> Self:
+        if self.step is not None and self.kind != "global-time":
+            raise ValueError("'step' moves the cut of kind: global-time, and no other")
+        if self.kind == "leave-one-out" and self.train != type(self).model_fields["train"].default:
+            raise ValueError("leave-one-out tests on one item each, so 'train' has no effect")
+        return self
+
+
+class RatingSettings(Settings):
+    like: Annotated[float, Numeric] | None = None
+    dislike: Annotated[float, Numeric] | None = None
+    gain: Annotated[Literal["binary", "graded"], AnyCase] = "binary"
+
+    @model_validator(mode="after")
+    def _keep_apart(self) -> Self:
+        if self.like is not None and self.dislike is not None and self.dislike >= self.like:
+            raise ValueError("'dislike' should be lower than 'like'")
+        return self
 
 
 class GroupSettings(Settings):
@@ -24,3 +48,13 @@ class GroupSettings(Settings):
     sizes: Sorted[Annotated[Count, Field(le=MAX_GROUP_SIZE)]] = (2, 3, 4, 5, 6, 7, 8, 9, 10)
     count: Annotated[Count, Field(le=MAX_GROUPS)] = 500
     file: InputFile | None = None
+    train: InputFile | None = None
+    test: InputFile | None = None
+    negatives: InputFile | None = None
+
+    @model_validator(mode="after")
+    def _check_the_files(self) -> Self:
+        for key, needed in (("train", "file"), ("test", "train"), ("negatives", "test")):
+            if getattr(self, key) and not getattr(self, needed):
+                raise ValueError(f"'{key}' needs '{needed}' as well")
+        return self

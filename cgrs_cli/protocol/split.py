@@ -1,4 +1,4 @@
-"""Dividing what users consumed into training and test items."""
+"""Dividing what users, or groups, consumed into training and test items."""
 
 from dataclasses import dataclass, replace
 
@@ -6,80 +6,139 @@ import numpy as np
 
 from cgrs_cli.compute.rows import Rows, ceil_share
 from cgrs_cli.data.interactions import Interactions
-from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.data.listed import GroupItems, ListedGroups
+from cgrs_cli.protocol.goal import Goal
+from cgrs_cli.protocol.histories import GroupHistories, Histories
 from cgrs_cli.protocol.settings import SplitSettings
 
 
 @dataclass(frozen=True)
 class Split:
     train: Histories
-    test: Rows
+    test: Histories
+    """A row for each user or, where groups have histories of their own, for each group."""
     catalogue: np.ndarray
-    """For each item of the split, its number in the dataset."""
+    """Shape (items,): for each item of the split, its number in the dataset."""
+    negatives: Rows | None = None
+    """Under `candidates: listed`, row `r` holds what `test.rows.values[r]` is ranked among."""
 
 
-def split_data(data: Interactions, settings: SplitSettings, seed: int) -> Split:
-    """The split that `settings` describe, or the user's own if the data came as two files."""
-    everything = whole_histories(data, settings, seed)
+def split_data(
+    data: Interactions,
+    settings: SplitSettings,
+    seed: int,
+    goal: Goal | None = None,
+    repeat: int = 0,
+) -> Split:
+    """The split that `settings` describe, or the user's own if the data came with a test file."""
+    settings = settings.model_copy(update={"train": settings.train - repeat * (settings.step or 0)})
+    users = whole_histories(data, seed, goal or Goal())
+    if data.groups is not None and data.groups.train is not None:
+        return _split_groups(users, data.groups, settings)
+    users = replace(users, goal=_goal(users, settings))
     if data.held_out is None:
-        trains = training_mask(everything, settings.kind, settings.train, "split")
+        trains = training_mask(users, settings.kind, settings.train, "split")
     else:
         trains = ~data.held_out
-    if settings.validation is None:
-        return divide(everything, trains)
-    known = everything.keep(trains)
-    return divide(known, training_mask(known, settings.kind, 1 - settings.validation, "validation"))
+    return numbered(*_scored_parts(users.keep(trains), users.keep(~trains), settings))
 
 
-def whole_histories(data: Interactions, settings: SplitSettings, seed: int) -> Histories:
+def whole_histories(data: Interactions, seed: int, goal: Goal) -> Histories:
+    """Every pair of the users, with items numbered as in the dataset."""
     rows = Rows(np.array(data.indptr), np.asarray(data.items).view(np.uint32))
-    return Histories(
-        rows, data.times, data.user_ids, data.item_ids, seed, settings.kind != "random"
-    )
+    return Histories(rows, data.times, data.user_ids, data.item_ids, seed, data.ratings, goal)
 
 
 def training_mask(histories: Histories, kind: str, share: float, purpose: str) -> np.ndarray:
-    """Mark ⌈share × items⌉ of each user, or, for `global-time`, all that precedes one moment."""
+    """Shape (pairs,): the pair trains, under a split of this kind.
+
+    That is ⌈share × items⌉ of each user, or all but one under `leave-one-out`. Under `global-time`
+    it is all up to the moment by which that share of the pairs had come.
+    """
     rows, times = histories.rows, histories.times
     if kind == "global-time" and times is not None:
         last = ceil_share(share, np.array(len(times))) - 1
         return times <= np.partition(times, last)[last]
     kept = ceil_share(share, rows.lengths)
-    runs = np.column_stack([kept, rows.lengths - kept]).ravel()
-    mask = np.empty(len(rows.values), bool)
-    mask[histories.order(kind == "temporal", purpose)] = np.tile([True, False], len(kept)).repeat(
-        runs
-    )
+    if kind == "leave-one-out":
+        kept = rows.lengths - (rows.lengths > 1)
+    return first_items(histories, kept, kind != "random", purpose)
+
+
+def first_items(
+    histories: Histories, counts: np.ndarray, by_time: bool, purpose: str
+) -> np.ndarray:
+    """Shape (pairs,): marks `counts[u]` items of each user, the earliest or else at random."""
+    runs = np.column_stack([counts, histories.rows.lengths - counts]).ravel()
+    mask = np.empty(len(histories.rows.values), bool)
+    mask[histories.order(by_time, purpose)] = np.tile([True, False], len(counts)).repeat(runs)
     return mask
 
 
-def inner_split(train: Histories, held_share: float, draw: int) -> tuple[Histories, Histories]:
-    """Known and held-out parts of the training data, for a recommender to learn or tune on.
-
-    They are parted as the training and test data were: at random, or by time.
-    """
-    kind = "temporal" if train.forecast else "random"
-    known = training_mask(train, kind, 1 - held_share, f"inner {draw}")
-    return train.keep(known), train.keep(~known)
-
-
-def divide(histories: Histories, trains: np.ndarray) -> Split:
-    """Part the pairs by the mask `trains`, and number the items by training popularity.
+def numbered(train: Histories, test: Histories, negatives: Rows | None = None) -> Split:
+    """The two parts as a split, with its items numbered by training popularity.
 
     The numbers of training items, and so all that is drawn for them, owe nothing to the test items.
     An item in neither part is left out, so a validation split knows nothing of the test data.
     """
-    train, test = histories.keep(trains), histories.rows.keep(~trains)
-    present = train.support > 0
-    present[test.values] = True
-    catalogue = np.argsort(-train.support, kind="stable")
+    of_groups = np.zeros_like(train.support)
+    if train.groups is not None:
+        of_groups = train.groups.histories.support
+    present = train.support + of_groups > 0
+    present[test.rows.values] = True
+    if negatives is not None:
+        present[negatives.values] = True
+    catalogue = np.lexsort((-of_groups, -train.support))
     catalogue = catalogue[present[catalogue]]
-    numbers = np.zeros(histories.n_items, np.uint32)
+    numbers = np.zeros(train.n_items, np.uint32)
     numbers[catalogue] = np.arange(len(catalogue))
+    item_ids = [train.item_ids[item] for item in catalogue.tolist()]
 
-    def renumber(rows: Rows) -> Rows:
-        return Rows(rows.indptr, numbers[rows.values])
+    def renumber(part: Histories) -> Histories:
+        groups = part.groups and part.groups._replace(histories=renumber(part.groups.histories))
+        rows = Rows(part.rows.indptr, numbers[part.rows.values])
+        return replace(part, rows=rows, item_ids=item_ids, groups=groups)
 
-    item_ids = [histories.item_ids[item] for item in catalogue.tolist()]
-    train = replace(train, rows=renumber(train.rows), item_ids=item_ids)
-    return Split(train, renumber(test), catalogue)
+    negatives = negatives and Rows(negatives.indptr, numbers[negatives.values])
+    return Split(renumber(train), renumber(test), catalogue, negatives)
+
+
+def _scored_parts(
+    train: Histories, test: Histories, settings: SplitSettings
+) -> tuple[Histories, Histories]:
+    """These two or, with `split.validation`, two parts of the training data."""
+    if settings.validation is None:
+        return train, test
+    known = training_mask(train, settings.kind, 1 - settings.validation, "validation")
+    return train.keep(known), train.keep(~known)
+
+
+def _goal(divided: Histories, settings: SplitSettings) -> Goal:
+    """The goal of `divided`, with how and how far the split looks ahead."""
+    if settings.kind == "leave-one-out":
+        kind = "random" if divided.times is None else "temporal"
+        return replace(divided.goal, split=kind, next_items=1)
+    known = settings.train if settings.validation is None else 1 - settings.validation
+    return replace(divided.goal, split=settings.kind, growth=(1 - known) / known)
+
+
+def _split_groups(users: Histories, listed: ListedGroups, settings: SplitSettings) -> Split:
+    """The groups' own items are divided. All of their members' items train, but for the future."""
+
+    def histories(items: GroupItems) -> Histories:
+        columns = {"rows": items.rows, "times": items.times, "ratings": items.ratings}
+        return replace(users, user_ids=listed.ids, **columns)  # type: ignore[arg-type]
+
+    assert listed.train is not None
+    users = replace(users, goal=_goal(histories(listed.train), settings))
+    train = histories(listed.train)
+    if listed.test is None:
+        trains = training_mask(train, settings.kind, settings.train, "split")
+        train, test = train.keep(trains), train.keep(~trains)
+    else:
+        test = histories(listed.test)
+    train, test = _scored_parts(train, test, settings)
+    if settings.kind == "global-time" and users.times is not None and train.times is not None:
+        users = users.keep(users.times <= train.times.max())
+    users = replace(users, groups=GroupHistories(listed.members, train))
+    return numbered(users, test, listed.negatives if users.goal.candidates == "listed" else None)

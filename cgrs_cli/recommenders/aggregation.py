@@ -9,7 +9,11 @@ from collections.abc import Callable
 import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.seeds import random_key, random_keys
 from cgrs_cli.compute.ties import best_first
+from cgrs_cli.conformal.probabilities import Probabilities
+from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders import list_builders
 
 Strategy = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -36,16 +40,6 @@ def borda(scores: np.ndarray, _: np.ndarray) -> np.ndarray:
     return points / scores.size
 
 
-def at_least_one(scores: np.ndarray, _: np.ndarray) -> np.ndarray:
-    """For probabilities: 1 − Π(1 − p), as a share of its total over the candidates.
-
-    That total is the expected number of relevant items, so the share is what leaving an item out
-    adds to the group's expected miss rate, and one threshold suits all groups.
-    """
-    wanted = 1 - np.prod(1 - scores.clip(0, 1), axis=0)
-    return wanted / (wanted.sum() or 1)
-
-
 def _list_of(build: Callable[[np.ndarray, int], np.ndarray]) -> Strategy:
     """`build` fills the first places and the rest follow the average. A score is minus a rank."""
 
@@ -65,13 +59,34 @@ STRATEGIES: dict[str, Strategy] = {
     "most-pleasure": lambda scores, _: scores.max(axis=0),
     "multiplicative": multiplicative,
     "borda": borda,
-    "at-least-one": at_least_one,
     "fairness": _list_of(list_builders.fairness),
     "gfar": _list_of(list_builders.gfar),
     "ep-fuzzda": _list_of(
         lambda scores, places: list_builders.ep_fuzzda(unit_scale(scores), places)
     ),
 }
+FROM_PROBABILITIES: dict[str, Callable[[Probabilities], np.ndarray]] = {
+    "at-least-one": Probabilities.share_of_relevant,
+    "cover": Probabilities.greedy_gains,
+}
+
+
+def aggregate(
+    name: str, table: np.ndarray, rows: Rows, queries: Queries, borda_depth: int | None
+) -> np.ndarray:
+    """Shape (groups, items): a strategy's scores, with NaN where an item is no candidate.
+
+    `table` has shape (users, items), and `rows` says which of its rows are each group's members.
+    """
+    scores = np.full(queries.candidates.shape, np.nan)
+    for group, (members, seed) in enumerate(zip(queries, queries.seeds, strict=True)):
+        candidates = np.flatnonzero(queries.candidates[group])
+        if len(candidates):
+            turns = np.argsort([random_key(seed, ~user) for user in members.tolist()])
+            own = table[rows.row(group)[turns]].take(candidates, axis=1)
+            keys = random_keys(seed, table.shape[1])[candidates]
+            scores[group, candidates] = STRATEGIES[name](own, keys)
+    return scores
 
 
 @kernel

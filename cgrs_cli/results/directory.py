@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from cgrs_cli.console import log
 from cgrs_cli.errors import CgrsError
+from cgrs_cli.results.checksums import is_intact
 from cgrs_cli.results.schema import LISTING, MANIFEST
 
 _MOVING = ".manifest.moving"
@@ -46,10 +47,19 @@ class ResultsFolder:
                 _finish_move(self._staged, self.path)
             yield
 
-    def holds(self, fingerprint: str, files: Iterable[str]) -> bool:
-        """Whether these very results are here, finished."""
-        same = self.manifest().get("fingerprint") == fingerprint
-        return same and all((self.path / name).is_file() for name in files)
+    def holds(self, fingerprint: str, files: Iterable[str], export_depth: int) -> bool:
+        """Whether these very results are here, finished and as they were written."""
+        manifest, files = self.manifest(), list(files)
+        same = manifest.get("fingerprint") == fingerprint and set(files) <= set(manifest["files"])
+        if not same or export_depth not in (0, manifest["export_depth"]):
+            return False
+        for name in files:
+            if not is_intact(self.path, name, manifest["checksums"]):
+                log.warning(
+                    f"{self.path / name} is missing or has changed, so the run is repeated."
+                )
+                return False
+        return True
 
     def check_room(self, files: Iterable[str]) -> None:
         """Refuse to write over a file that is not ours."""

@@ -11,15 +11,16 @@ from cgrs_cli.compute.seeds import derive, random_keys
 from cgrs_cli.compute.threads import cores, threads
 from cgrs_cli.compute.ties import best_first
 from cgrs_cli.config.schema import Config
-from cgrs_cli.conformal.calibration import too_few
+from cgrs_cli.conformal.bounds import too_few
+from cgrs_cli.conformal.orders import Pairs
 from cgrs_cli.console import log
 from cgrs_cli.data.load import load
 from cgrs_cli.errors import UsageError
-from cgrs_cli.experiment.checks import check_memory, check_times
-from cgrs_cli.experiment.fingerprints import fingerprint, method_identity
-from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.fingerprints import fingerprint, method_identity
+from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.protocol.settings import MAX_GROUP_SIZE
-from cgrs_cli.recommenders.settings import MethodSettings
+from cgrs_cli.recommenders.needs import check_data, check_memory
+from cgrs_cli.recommenders.options import MethodSettings
 from cgrs_cli.serving.advice import Advice, Item, Pick, confidence
 from cgrs_cli.serving.fitting import Fitted, calibration_pool
 from cgrs_cli.serving.store import stored
@@ -33,7 +34,7 @@ class Advisor:
 
     def __init__(self, config: Config, method: MethodSettings) -> None:
         self.config, self.method, self.data = config, method, load(config.dataset)
-        check_times(self.data, config.split, [method])
+        check_data(self.data, method)
         # A recommendation is about what comes next, and that is harder to cover than a random part.
         by_time = self.data.times is not None and config.split.kind == "random"
         self.split = config.split.model_copy(update={"kind": "temporal"} if by_time else {})
@@ -47,7 +48,7 @@ class Advisor:
         key = fingerprint(inputs, method_identity(method), pool.tolist())
 
         def build() -> Fitted:
-            check_memory(data, method, 1, config.groups.count, cores())
+            check_memory(data, method, 1, cores(), {})
             log.info(f"Fitting {method.label}")
             with threads(None):
                 return Fitted.to(data, self.split, config.seed, method, pool)
@@ -75,16 +76,18 @@ class Advisor:
             calibration = self._kept(
                 "calibration", fingerprint(key, like), lambda: fitted.calibration(*like)
             )
-            group = Groups(Rows.of_lengths([len(users)], users), np.array([seed]))
-            scores = fitted.recommender.score(group)[0]
+            group = Queries(
+                fitted.split.train, Rows.of_lengths([len(users)], users), np.array([seed])
+            )
+            scores = fitted.scorer.predict(group).scores[0]
 
-        candidates, keys = fitted.recommender.candidates(users), random_keys(seed, len(scores))
+        candidates, keys = np.flatnonzero(group.candidates[0]), random_keys(seed, len(scores))
         ranked = candidates[best_first(scores[candidates], keys[candidates])]
-        p_values = calibration.p_values(scores[ranked], keys[ranked])
+        p_values = calibration.p_values(Pairs(scores[ranked], keys[ranked]))
         set_size = None if epsilon is None else int(np.count_nonzero(p_values > epsilon))
-        if epsilon is not None and too_few(calibration.groups, epsilon):
+        if epsilon is not None and too_few(calibration.effective, epsilon):
             log.warning(
-                f"{calibration.groups} calibration groups are too few for ε = {epsilon}, "
+                f"{calibration.effective} calibration groups are too few for ε = {epsilon}, "
                 "so the set is every candidate."
             )
         shown = ranked[:set_size][: top or (DEFAULT_TOP if epsilon is None else None)]
@@ -93,11 +96,11 @@ class Advisor:
             method=self.method.label,
             members=names,
             candidates=len(candidates),
-            calibration_groups=calibration.groups,
+            calibration_groups=calibration.effective,
             epsilon=epsilon,
             set_size=set_size,
             confidence=confidence(
-                calibration.groups, like[0], len(users), epsilon, self.split.kind != "random"
+                calibration.effective, like[0], len(users), epsilon, self.split.kind != "random"
             ),
             items=self._picks(fitted, users, shown, scores[shown], p_values),
         )
@@ -136,7 +139,10 @@ class Advisor:
             number, titles = fitted.split.catalogue[item], self.data.titles
             return Item(self.data.item_ids[number], titles[number] if titles else "")
 
-        supporters = fitted.recommender.supporters(users, shown, _SUPPORTERS)
+        items, consumers = np.unique(fitted.split.train.rows.take(users).values, return_counts=True)
+        evidence = np.asarray(fitted.scorer.model.evidence(items, shown)).T * consumers
+        strongest = np.argsort(-evidence, axis=1, kind="stable")[:, :_SUPPORTERS]
+        supporters = [items[b[row[b] > 0]] for row, b in zip(evidence, strongest, strict=True)]
         return [
             Pick(
                 rank=place + 1,

@@ -9,17 +9,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgrs_cli.compute.seeds import derive, generator
-from cgrs_cli.compute.threads import parallel_map, slices
-from cgrs_cli.conformal.calibration import Calibration
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.seeds import derive, derive_many, generator
+from cgrs_cli.conformal.bounds import LossCurve
+from cgrs_cli.conformal.guarantees import GUARANTEES
 from cgrs_cli.data.interactions import Interactions
-from cgrs_cli.evaluation.panel import Relevant, calibrate
-from cgrs_cli.evaluation.ranks import rank
-from cgrs_cli.protocol.sampling import sample_groups
+from cgrs_cli.evaluation.calibration import Promises, samples_of
+from cgrs_cli.protocol.cases import Cases
+from cgrs_cli.protocol.goal import Goal
+from cgrs_cli.protocol.queries import Queries
+from cgrs_cli.protocol.sampling import draw_members
 from cgrs_cli.protocol.settings import SplitSettings
-from cgrs_cli.protocol.split import Split, divide, training_mask, whole_histories
-from cgrs_cli.recommenders.recommender import Recommender
-from cgrs_cli.recommenders.settings import MethodSettings
+from cgrs_cli.protocol.split import Split, numbered, training_mask, whole_histories
+from cgrs_cli.recommenders.options import MethodSettings
+from cgrs_cli.recommenders.scorer import Scorer
 
 _POOLS = 8
 _MIN_POOL, _MAX_POOL = 100, 500
@@ -37,7 +40,7 @@ def calibration_pool(n_users: int, members: Collection[int], seed: int) -> np.nd
 @dataclass(frozen=True)
 class Fitted:
     split: Split
-    recommender: Recommender
+    scorer: Scorer
     pool: np.ndarray
 
     @classmethod
@@ -49,29 +52,22 @@ class Fitted:
         method: MethodSettings,
         pool: np.ndarray,
     ) -> "Fitted":
-        everything = whole_histories(data, settings, derive(seed, "recommend"))
+        everything = whole_histories(data, derive(seed, "recommend"), Goal(settings.kind))
         pooled = everything.rows.repeat(np.isin(np.arange(everything.n_users), pool))
         trains = ~pooled
         if len(pool):
             kind, share = settings.kind, settings.train
             trains[pooled] = training_mask(everything.keep(pooled), kind, share, "split")
-        split = divide(everything, trains)
+        split = numbered(everything.keep(trains), everything.keep(~trains))
         pool = pool[split.train.rows.lengths[pool] > 0]
-        return cls(split, Recommender(method).fit(split.train), pool)
+        return cls(split, Scorer.fitted(method, split.train), pool)
 
-    def calibration(self, kind: str, size: int, count: int, relevance: str) -> Calibration:
-        """From up to `count` different groups of the pool."""
-        if size > len(self.pool):
-            return calibrate([])
-        seed = derive(self.split.train.seed, kind, size)
-        groups, usable, _ = sample_groups(self.split, self.pool, kind, size, count, relevance, seed)
-        members = np.sort(groups.members.values.reshape(count, size), axis=1)
-        firsts = np.sort(np.unique(members, axis=0, return_index=True)[1])
-        chosen = firsts[usable[firsts]]
-
-        def relevant(piece: slice) -> Relevant:
-            batch = groups.take(chosen[piece])
-            return Relevant.of(rank(self.split, batch, relevance, self.recommender.score(batch), 1))
-
-        pieces = slices(len(chosen), self.recommender.batch_length(size))
-        return calibrate(parallel_map(relevant, pieces))
+    def calibration(self, kind: str, size: int, count: int, relevance: str) -> LossCurve:
+        """From up to `count` groups of the pool."""
+        train, count = self.split.train, count if size <= len(self.pool) else 0
+        seeds = derive_many(count, train.seed, kind, size)
+        members = draw_members(train, self.pool, kind, size, seeds)
+        queries = Queries(train, Rows.of_lengths([size] * count, members.ravel()), seeds)
+        cases = Cases.of_users(queries, self.split.test, relevance)
+        sample = samples_of(self.scorer, cases, Promises(["coverage"], []))["coverage"]
+        return sample.curve(GUARANTEES["coverage"])

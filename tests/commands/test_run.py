@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import pytrec_eval
 
-from cgrs_cli.experiment import checks
+from cgrs_cli.recommenders import needs
 from tests.commands.folders import CSVS, SMALL, contents
 
 
@@ -22,7 +22,7 @@ def test_the_files_and_their_columns(cgrs):
     result = cgrs(f"run {SMALL}")
     assert result.stdout.startswith("synthetic-demo")
     assert result.stdout.endswith("Results: results/demo\n")
-    summary, validity, per_group, groups = (pd.read_csv(f"results/demo/{name}") for name in CSVS)
+    summary, validity, per_group, groups, _ = (pd.read_csv(f"results/demo/{name}") for name in CSVS)
     assert (
         ",".join(summary)
         == "dataset,variant,method,kind,size,metric,mean,ci_low,ci_high,interval,groups"
@@ -94,7 +94,7 @@ def test_groups_from_a_file_keep_their_ids_and_pool_their_sizes(cgrs):
         ("file", "all", 10)
     }
     assert "sizes, count will not be used" in result.stderr
-    assert "5 calibration groups are too few for ε = 0.05, 0.1:" in result.stderr
+    assert "too few independent calibration groups for ε = 0.05, 0.1:" in result.stderr
     assert per_group["calibrated_set_size@0.1"].equals(per_group.candidates)
 
 
@@ -127,7 +127,7 @@ def test_what_the_data_cannot_serve_is_refused_before_any_work(cgrs, demo, setti
 
 
 def test_a_job_too_large_for_memory_is_refused_with_what_to_change(cgrs, monkeypatch):
-    monkeypatch.setattr(checks, "_free_memory", lambda: 10**8)
+    monkeypatch.setattr(needs, "free_memory", lambda: 10**8)
     result = cgrs(f"run {SMALL} --set groups.count=100000")
     assert (result.exit_code, "lower groups.count" in result.stderr) == (1, True)
 
@@ -144,7 +144,7 @@ def test_an_id_that_a_spreadsheet_would_run_stays_text(cgrs):
         "user,item\n" + "".join(f"=u{u}(),i {(u + i) % 9}\n" for u in range(9) for i in range(5))
     )
     result = cgrs(f"run {SMALL} --set dataset.path=odd.csv --export --out out")
-    assert "overlap heavily" in result.stderr
+    assert "too few independent calibration groups" in result.stderr
     assert set(pd.read_csv("out/groups.csv").user.str[:3]) == {"'=u"}
     assert {
         len(line.split()) for line in Path("out/export/cgrs.trec").read_text().splitlines()

@@ -6,17 +6,19 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from cgrs_cli.compute.seeds import random_keys
-from cgrs_cli.evaluation.metrics import measure, metric_names
-from cgrs_cli.evaluation.ranks import rank
-from cgrs_cli.protocol.groups import count_relevant
-from tests.builders import groups_of, split_of
+from cgrs_cli.conformal.orders import Order
+from cgrs_cli.evaluation.metrics import measure
+from cgrs_cli.evaluation.rankings import Rankings, Standings
+from tests.builders import cases_of, split_of
 
 CUTOFFS = [1, 3, 10, 50]
 
 
-def metrics(split, groups, scores, relevance="any", cutoffs=CUTOFFS):
-    table = measure(rank(split, groups, relevance, scores.copy(), max(cutoffs)), cutoffs)
-    return dict(zip(metric_names(cutoffs), table.T, strict=True))
+def metrics(cases, scores, cutoffs=CUTOFFS, graded=False):
+    queries, answers = cases.queries, cases.answers
+    order = Order(np.where(queries.candidates, scores, np.nan), queries.seeds)
+    standings = Standings.of(order, queries, answers.items, cases.negatives, max(cutoffs))
+    return measure(Rankings(cases, answers, standings, cutoffs, graded))
 
 
 @given(
@@ -28,12 +30,12 @@ def test_against_trec_eval_and_scikit_learn(seed, levels, relevance):
     rng = np.random.default_rng(seed)
     owned = [[f"i{o}" for o in rng.permutation(40)[:24]] for _ in range(3)]
     split = split_of([own[:3] for own in owned], [own[3:] for own in owned])
-    groups, ids = groups_of([0, 1, 2], seed=seed), split.train.item_ids
-    assume(count_relevant(split, groups, relevance)[0])
+    cases, ids = cases_of(split, [0, 1, 2], relevance=relevance, seed=seed), split.train.item_ids
+    assume(cases.has_relevant[0])
     scores = rng.integers(levels, size=(1, len(ids))).astype(float)
     scores[scores == 0] = -np.inf
 
-    keys = random_keys(groups.seeds[0], len(ids))
+    keys = random_keys(cases.queries.seeds[0], len(ids))
     candidates = [o for o, name in enumerate(ids) if not any(name in own[:3] for own in owned)]
     needed = {"any": 1, "majority": 2, "all": 3}[relevance]
     wanted = {ids[o]: int(sum(ids[o] in own for own in owned) >= needed) for o in candidates}
@@ -46,11 +48,12 @@ def test_against_trec_eval_and_scikit_learn(seed, levels, relevance):
         precision, recall = trec[f"P_{k}"], trec[f"recall_{k}"]
         expected |= {f"precision@{k}": precision, f"recall@{k}": recall}
         expected[f"f1@{k}"] = precision and 2 * precision * recall / (precision + recall)
+        expected[f"hr@{k}"] = precision > 0
         expected[f"ndcg@{k}"] = trec[f"ndcg_cut_{k}"]
     if not all(wanted.values()):
         expected["auc"] = roc_auc_score(list(wanted.values()), scores[0, candidates].clip(0))
 
-    found = metrics(split, groups, scores, relevance)
+    found = metrics(cases, scores)
     assert {name: found[name][0] for name in expected} == pytest.approx(expected)
 
 
@@ -58,8 +61,7 @@ def test_a_constant_scorer_performs_at_chance():
     # The relevant items have the first ids, and are the most popular.
     items = [f"i{o:02}" for o in range(50)]
     split = split_of([["own"], items, items[:10]], [items[:10], [], []])
-    groups = groups_of(*[[0]] * 4000)
-    found = metrics(split, groups, np.zeros((4000, 51)))
+    found = metrics(cases_of(split, *[[0]] * 4000), np.zeros((4000, 51)))
     assert set(found["auc"]) == {0.5}
     assert found["precision@1"].mean() == pytest.approx(0.2, abs=0.02)
     assert found["precision@10"].mean() == pytest.approx(0.2, abs=0.007)
@@ -71,7 +73,7 @@ def test_fairness_counts_only_members_with_a_test_item_among_the_candidates():
     scores = np.array(
         [[{"A": 4, "B": 3, "C": 2, "D": 1}.get(o, 9) for o in split.train.item_ids]], float
     )
-    found = metrics(split, groups_of([0, 1, 2, 3]), scores, cutoffs=[2, 3])
+    found = metrics(cases_of(split, [0, 1, 2, 3]), scores, cutoffs=[2, 3])
     second = (1 / np.log2(4)) / (1 + 1 / np.log2(3))
     expected = {
         "min_recall@2": 0, "min_recall@3": 0.5, "minmax_recall@2": 0, "minmax_recall@3": 0.5,

@@ -20,7 +20,7 @@ def times_of(data):
 @pytest.mark.parametrize("kind", ["random", "temporal"])
 def test_each_user_trains_on_the_share_rounded_up(demo, kind):
     split = split_data(demo, SplitSettings(kind=kind, train=0.55), seed=1)
-    train, test = pairs(split, split.train.rows), pairs(split, split.test)
+    train, test = pairs(split, split.train.rows), pairs(split, split.test.rows)
     assert split.train.rows.lengths.tolist() == [ceil(55 * n / 100) for n in np.diff(demo.indptr)]
     assert not train & test
     assert train | test == set(times_of(demo))
@@ -31,26 +31,30 @@ def test_each_user_trains_on_the_share_rounded_up(demo, kind):
 def test_only_a_temporal_split_tests_on_later_items(demo, kind, ordered):
     split, times = split_data(demo, SplitSettings(kind=kind), seed=1), times_of(demo)
     last = np.maximum.reduceat(split.train.times, split.train.rows.indptr[:-1])
-    assert all(times[pair] >= last[pair[0]] for pair in pairs(split, split.test)) == ordered
+    assert all(times[pair] >= last[pair[0]] for pair in pairs(split, split.test.rows)) == ordered
 
 
 def test_global_time_cuts_everyone_at_one_moment(demo):
     split, times = split_data(demo, SplitSettings(kind="global-time"), seed=1), times_of(demo)
-    assert split.train.times.max() < min(times[pair] for pair in pairs(split, split.test))
+    assert split.train.times.max() < min(times[pair] for pair in pairs(split, split.test.rows))
     assert len(split.train.times) / len(times) == pytest.approx(0.6, abs=0.001)
 
 
 def test_equal_times_fall_in_seeded_random_order(demo):
     tied = type(demo)(**{**vars(demo), "times": np.zeros_like(demo.times)})
     first, again, other = (split_data(tied, SplitSettings(kind="temporal"), s) for s in (1, 1, 2))
-    assert pairs(first, first.test) == pairs(again, again.test) != pairs(other, other.test)
+    assert (
+        pairs(first, first.test.rows)
+        == pairs(again, again.test.rows)
+        != pairs(other, other.test.rows)
+    )
 
 
 @pytest.mark.parametrize("kind", ["random", "temporal", "global-time"])
 def test_validation_is_carved_from_the_training_data_alone(demo, kind):
     outer = split_data(demo, SplitSettings(kind=kind), seed=1)
     inner = split_data(demo, SplitSettings(kind=kind, validation=0.25), seed=1)
-    known, held = pairs(inner, inner.train.rows), pairs(inner, inner.test)
+    known, held = pairs(inner, inner.train.rows), pairs(inner, inner.test.rows)
     assert known | held == pairs(outer, outer.train.rows)
     assert len(held) / len(known | held) == pytest.approx(0.25, abs=0.03)
     assert set(inner.catalogue) == {item for _, item in known | held}

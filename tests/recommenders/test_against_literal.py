@@ -38,14 +38,14 @@ def prepared(case, name):
     literal = Literal(data, options["statistics"], options["top_factors"])
     profile = literal.virtual_user(members, *list(options.values())[2:])
     candidates = [o for o in train.item_ids if not any(o in data[member] for member in members)]
-    return train, recommender, literal, profile, candidates, groups_of(members)
+    return train, recommender, literal, profile, candidates, groups_of(train, members)
 
 
 @settings(max_examples=300)
 @given(cases())
 def test_grs(case):
     train, grs, literal, profile, candidates, groups = prepared(case, "grs")
-    found = by_id(train, grs.score(groups)[0], candidates)
+    found = by_id(train, grs.predict(groups).scores[0], candidates)
     expected = [float(literal.score(o, profile)) for o in candidates]
     if case[2]["top_factors"] == 1:
         assert found == expected
@@ -57,14 +57,14 @@ def test_grs(case):
 @given(cases())
 def test_cgrs(case):
     train, cgrs, literal, profile, candidates, groups = prepared(case, "cgrs")
-    items = cgrs.model.profiles(groups.members).items
+    items = cgrs.model.profiles(groups).items
     probes = [train.item_ids[o] for o in items.values[cgrs.model.draw_probes(items, groups.seeds)]]
     reference = {o: weight for o, weight in profile.items() if o not in probes}
 
     assert {train.item_ids[o] for o in items.values} == set(profile)
     assert len(probes) == (max(1, len(profile) // 4) if profile else 0)
     expected = [float(literal.p_value(o, reference, probes)) for o in candidates]
-    assert by_id(train, cgrs.score(groups)[0], candidates) == expected
+    assert by_id(train, cgrs.predict(groups).scores[0], candidates) == expected
 
 
 @given(histories)
@@ -75,17 +75,18 @@ def test_one_probe_is_the_leave_one_out_form_when_no_factor_is_zero(data):
         *data,
         dict.fromkeys("ABCDEFGHIJ", 0),
     ]
-    train, groups = split_of(data).train, groups_of([0, 1])
+    train = split_of(data).train
+    groups = groups_of(train, [0, 1])
     cgrs = fitted(train, "cgrs", top_factors="all", virtual_user="weighted")
     literal = Literal(data, top_factors="all")
-    items = cgrs.model.profiles(groups.members).items
+    items = cgrs.model.profiles(groups).items
     (probe,) = (
         train.item_ids[o] for o in items.values[cgrs.model.draw_probes(items, groups.seeds)]
     )
     reference = {o: w for o, w in literal.virtual_user([0, 1], "weighted").items() if o != probe}
 
     expected = [float(literal.leave_one_out_p_value(o, reference, probe)) for o in "FGHIJ"]
-    assert by_id(train, cgrs.score(groups)[0], "FGHIJ") == expected
+    assert by_id(train, cgrs.predict(groups).scores[0], "FGHIJ") == expected
 
 
 @pytest.mark.parametrize("top_factors", [1, 3])
@@ -99,7 +100,7 @@ def test_rows_with_both_wide_and_narrow_columns(top_factors):
     candidates = [o for o in train.item_ids if o not in data[members[0]]]
 
     assert grs.model.counts.wide.shape[1] == 3
-    found = np.array(by_id(train, grs.score(groups_of(members))[0], candidates))
+    found = np.array(by_id(train, grs.predict(groups_of(train, members)).scores[0], candidates))
     profile = literal.virtual_user(members)
     expected = [float(literal.score(o, profile)) for o in candidates]
     assert (found if top_factors == 1 else np.exp(found)) == pytest.approx(expected, rel=1e-8)
@@ -112,16 +113,17 @@ def test_counts_past_sixteen_bits(held_bytes, monkeypatch):
     rows = Rows.of_lists([[0, 1, 2]] * 66_000 + [[0, 1]] * 4_000 + [[0, 1, 3]] + [[0, 2]] * 100)
     train = Histories(rows, None, ["user"] * 70_101, "ABCD", seed=0)
     grs, cgrs = fitted(train, "grs"), fitted(train, "cgrs").model
-    groups = groups_of([70_100])
+    groups = groups_of(train, [70_100])
 
-    assert grs.score(groups)[0, 1] == float(Fraction(70_001, 70_101))
+    assert grs.predict(groups).scores[0, 1] == float(Fraction(70_001, 70_101))
     # With probe A, K(A, B) = 70,001 reaches K(A, C) = 66,100, and K(A, D) = 1 does not.
-    p_values = cgrs.p_values(cgrs.profiles(groups.members), np.array([True, False]))
+    p_values = cgrs.p_values(cgrs.profiles(groups), np.array([True, False]))
     assert p_values[0, [1, 3]].tolist() == [1, 0.5]
 
 
 def test_every_item_is_a_probe_equally_often():
-    cgrs = fitted(split_of(["A"]).train, "cgrs").model
-    groups = groups_of(*[[0]] * 4000)
+    train = split_of(["A"]).train
+    cgrs = fitted(train, "cgrs").model
+    groups = groups_of(train, *[[0]] * 4000)
     is_probe = cgrs.draw_probes(Rows.of_lists([range(8)] * 4000), groups.seeds)
     assert is_probe.reshape(-1, 8).mean(axis=0) == pytest.approx(0.25, abs=0.025)

@@ -26,11 +26,6 @@ def test_by_hand(name, expected):
     assert STRATEGIES[name](SCORES, KEYS) == pytest.approx(expected)
 
 
-def test_at_least_one_is_a_share_of_the_groups_total():
-    found = STRATEGIES["at-least-one"](np.array([[0.5, 0.0], [0.5, 0.25]]), KEYS[:2])
-    assert found.tolist() == [0.75, 0.25]
-
-
 @st.composite
 def tables(draw):
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))

@@ -7,18 +7,17 @@ import numpy as np
 import pytest
 
 from cgrs_cli.compute.threads import threads
-from cgrs_cli.evaluation.panel import Evaluation, column_names
-from cgrs_cli.protocol.panels import sampled_panel
+from cgrs_cli.protocol.drawn import drawn_halves
 from cgrs_cli.protocol.settings import SplitSettings
 from cgrs_cli.protocol.split import split_data
-from cgrs_cli.recommenders.aggregation import STRATEGIES
+from cgrs_cli.recommenders.aggregation import FROM_PROBABILITIES, STRATEGIES
 from cgrs_cli.recommenders.blend import examples as blend
 from cgrs_cli.recommenders.settings import METHODS
-from tests.builders import fitted, groups_of, split_of
+from tests.builders import fitted, groups_of, means, split_of
 
 ENTRIES = [
-    *({"name": name} for name in METHODS),
-    *({"name": "item-knn", "aggregate": name} for name in STRATEGIES),
+    *({"name": name} for name in METHODS if name != "scores"),
+    *({"name": "item-knn", "aggregate": name} for name in STRATEGIES | FROM_PROBABILITIES),
     *({"name": name, "max_items": 200} for name in ("ease", "blend")),
     {"name": "user_knn:UserKnn"},
 ]
@@ -40,38 +39,35 @@ def test_scores_depend_on_neither_test_items_nor_jobs_nor_the_batch(demo, entry)
         split_data(replace(demo, held_out=held_out, items=items, times=times), SplitSettings(), 0)
         for items, times in ((demo.items, demo.times), (other_items, other_times))
     )
-    groups = groups_of([5, 1, 700], [9], [4, 5])
+    members = [5, 1, 700], [9], [4, 5]
     with threads(1):
-        scores = fitted(first.train, **entry).score(groups)
+        scores = fitted(first.train, **entry).predict(groups_of(first.train, *members)).scores
     with threads(2):
-        recommender = fitted(second.train, **entry)
-        same = recommender.score(groups)
-    recommender.table = recommender.table[:0]  # As on large data, where no user is scored ahead.
-    alone = recommender.score(groups.take(np.array([2])))
+        scorer, groups = fitted(second.train, **entry), groups_of(second.train, *members)
+        same = scorer.predict(groups).scores
+    # Other histories than those scored ahead, as on large data.
+    alone = scorer.predict(replace(groups, histories=replace(second.train)).take(np.array([2])))
 
-    assert first.test.values.tolist() != second.test.values.tolist()
+    assert first.test.rows.values.tolist() != second.test.rows.values.tolist()
     assert (scores.shape, scores.dtype) == ((3, first.train.n_items), np.float64)
-    assert np.isfinite(scores).all()
+    assert np.array_equal(np.isfinite(scores), groups.candidates)
     np.testing.assert_array_equal(scores, same)
-    np.testing.assert_allclose(alone[0], same[2], rtol=1e-4)
+    np.testing.assert_allclose(alone.scores[0], same[2], rtol=1e-4)
 
 
 def test_ranks_better_than_chance_and_is_calibrated(demo_split, entry):
-    evaluation = Evaluation(
-        demo_split, fitted(demo_split.train, **entry), "any", [10], [0.2], False
-    )
-    table = evaluation.of(sampled_panel(demo_split, "similar", 3, 200, "any"))[0]
-    means = dict(zip(column_names([10], [0.2]), table.mean(axis=0), strict=True))
-    assert (
-        means["auc"] == pytest.approx(0.5, abs=0.02)
-        if entry["name"] == "random"
-        else means["auc"] > 0.6
-    )
-    assert means["calibrated_miss_rate@0.2"] == pytest.approx(0.2, abs=0.02)
+    halves = drawn_halves(demo_split, "similar", 3, 200, "any")
+    found = means(fitted(demo_split.train, **entry), halves)
+    if entry["name"] == "random":
+        assert found["auc"] == pytest.approx(0.5, abs=0.02)
+    else:
+        assert found["auc"] > 0.6
+    assert found["calibrated_miss_rate@0.2"] == pytest.approx(0.2, abs=0.02)
 
 
 def test_members_with_no_items_and_groups_with_no_candidates(entry):
     train = split_of(["ABCDEF", "ABCD", "BCE", "", "", "GH"], ["", "", "", "A", "B", ""]).train
-    recommender = fitted(train, **entry)
-    scores = recommender.score(groups_of([3, 4], [1, 3], [0, 5]))
-    assert np.isfinite(scores).all()
+    groups = groups_of(train, [3, 4], [1, 3], [0, 5])
+    assert np.array_equal(
+        np.isfinite(fitted(train, **entry).predict(groups).scores), groups.candidates
+    )

@@ -28,14 +28,18 @@ def test_item_knn_sums_similarities_over_each_items_neighbours(demo_split):
     similarity = consumed.T @ consumed / (np.outer(norms, norms) + 2)
     np.fill_diagonal(similarity, 0)
     np.put_along_axis(similarity, np.argsort(-similarity, axis=0, kind="stable")[15:], 0, axis=0)
-    found = fitted(train, "item-knn", neighbours=15, shrink=2).model.score_users(np.arange(50))
+    found = (
+        fitted(train, "item-knn", neighbours=15, shrink=2)
+        .model.score_histories(demo_split.train.take(np.arange(50)))
+        .scores
+    )
     np.testing.assert_allclose(found, consumed[:50] @ similarity, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["ease", "blend"])
 def test_items_past_the_limit_back_off_to_popularity_and_the_model_says_so(demo_split, name):
     recommender = fitted(demo_split.train, name, max_items=100)
-    rest = recommender.model.score_users(np.array([0]))[0, 100:]
+    rest = recommender.model.score_histories(demo_split.train.take(np.array([0]))).scores[0, 100:]
     assert np.all(np.diff(rest) <= 0)
     assert rest[0] > rest[-1]
-    assert "100 most popular" in recommender.account["notes"][0]
+    assert "100 most popular" in recommender.fit_info["notes"][0]

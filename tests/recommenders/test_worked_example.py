@@ -8,7 +8,7 @@ import pytest
 from tests.builders import by_id, fitted, groups_of, split_of
 
 TRAIN = split_of(["ABCD", "BAE", "CDEF", "ACBG", "DFAH", "BEG", "ADGH", "CAF"]).train
-ANN_AND_BOB = groups_of([0, 1])
+ANN_AND_BOB = groups_of(TRAIN, [0, 1])
 
 
 def numbers(text):
@@ -27,10 +27,14 @@ def numbers(text):
 )
 def test_scores_for_bob(statistics, top_factors, expected):
     exactly = pytest.approx(numbers(expected), rel=0 if top_factors == 1 else 1e-8, abs=0)
-    single = fitted(TRAIN, statistics, top_factors=top_factors).score(groups_of([1]))[0]
-    grs = fitted(TRAIN, "grs", statistics=statistics, top_factors=top_factors).score(
-        groups_of([1])
-    )[0]
+    single = (
+        fitted(TRAIN, statistics, top_factors=top_factors).predict(groups_of(TRAIN, [1])).scores[0]
+    )
+    grs = (
+        fitted(TRAIN, "grs", statistics=statistics, top_factors=top_factors)
+        .predict(groups_of(TRAIN, [1]))
+        .scores[0]
+    )
     assert by_id(TRAIN, single, "CDFGH") == exactly
     assert by_id(TRAIN, grs if top_factors == 1 else np.exp(grs), "CDFGH") == exactly
 
@@ -52,7 +56,7 @@ def test_scores_for_bob(statistics, top_factors, expected):
 def test_ann_and_bob(statistics, weights, grs, for_a, for_d, mean):
     options = {"statistics": statistics, "drop_lightest": 0}
     cgrs = fitted(TRAIN, "cgrs", **options).model
-    profile = cgrs.profiles(ANN_AND_BOB.members)
+    profile = cgrs.profiles(ANN_AND_BOB)
     ids = np.array(TRAIN.item_ids)[profile.items.values]
 
     def p_values(probes):
@@ -61,9 +65,9 @@ def test_ann_and_bob(statistics, weights, grs, for_a, for_d, mean):
         return by_id(TRAIN, found[0], "FGH")
 
     assert profile.weights(8)[np.argsort(ids)].tolist() == numbers(weights)
-    assert by_id(TRAIN, fitted(TRAIN, "grs", **options).score(ANN_AND_BOB)[0], "FGH") == numbers(
-        grs
-    )
+    assert by_id(
+        TRAIN, fitted(TRAIN, "grs", **options).predict(ANN_AND_BOB).scores[0], "FGH"
+    ) == numbers(grs)
     assert p_values("A") == numbers(for_a)
     assert p_values("D") == numbers(for_d)
     assert p_values("AD") == numbers(mean)

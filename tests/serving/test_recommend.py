@@ -9,7 +9,7 @@ import pytest
 
 from cgrs_cli import api
 from cgrs_cli.data.location import data_folder
-from cgrs_cli.protocol.settings import SplitSettings
+from cgrs_cli.protocol.goal import Goal
 from cgrs_cli.protocol.split import training_mask, whole_histories
 from cgrs_cli.serving.fitting import calibration_pool
 
@@ -58,7 +58,9 @@ def test_nothing_is_held_out_from_the_members(demo, members):
     assert (
         fitted.split.train.rows.lengths[members].tolist() == np.diff(demo.indptr)[members].tolist()
     )
-    assert set(np.flatnonzero(fitted.split.test.lengths)) == set(calibration_pool(1000, members, 0))
+    assert set(np.flatnonzero(fitted.split.test.rows.lengths)) == set(
+        calibration_pool(1000, members, 0)
+    )
 
 
 @pytest.mark.parametrize("method", ["cgrs", "ease", "blend"])
@@ -66,7 +68,7 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
     # The advisor knows the first 60% of the members' histories, and the rest is their future.
     others = np.delete(np.arange(1000), calibration_pool(1000, [], 0))
     asking = np.random.default_rng(0).permutation(others)[:200]
-    everything = whole_histories(demo, SplitSettings(), 0)
+    everything = whole_histories(demo, 0, Goal())
     future = ~training_mask(everything, "temporal", 0.6, "test")
     future &= everything.rows.repeat(np.isin(np.arange(1000), asking))
     ends = np.append(0, np.cumsum(~future))[demo.indptr]
@@ -76,6 +78,7 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
         indptr=ends,
         items=demo.items[~future],
         times=demo.times[~future],
+        ratings=demo.ratings[~future],
         description=description,
     )
     monkeypatch.setattr("cgrs_cli.serving.advisor.load", lambda _: past)

@@ -10,14 +10,15 @@ import numpy as np
 
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.protocol.split import inner_split
 from cgrs_cli.recommenders.baselines.ridge import Regression, between, modelled_items
+from cgrs_cli.recommenders.model import MemberModel, MemberScores
+from cgrs_cli.recommenders.validation import inner_split
 
 _TUNING_USERS = 3_000
 _HELD_SHARE = 0.2
 
 
-class Ease:
+class Ease(MemberModel):
     def __init__(self, l2: float | str, max_items: int) -> None:
         self.l2, self.max_items = l2, max_items
 
@@ -28,14 +29,13 @@ class Ease:
         modelled, self.notes = modelled_items(train, self.max_items)
         l2 = best_penalty(train, modelled) if self.l2 == "auto" else float(self.l2)
         self.chosen = {"l2": l2} if self.l2 == "auto" else {}
-        self.histories = train.matrix()[:, :modelled]
-        self.weights = Regression(self.histories).weights(l2)
-        self.lengths = train.rows.lengths.astype(np.float32)
+        self.weights = Regression(train.matrix()[:, :modelled]).weights(l2)
         self.shares = (train.support[modelled:] / len(train.rows.values)).astype(np.float32)
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        rest = np.outer(self.lengths[users], self.shares)
-        return np.hstack([self.histories[users] @ self.weights, rest])
+    def score_histories(self, histories: Histories) -> MemberScores:
+        modelled = histories.matrix()[:, : len(self.weights)] @ self.weights
+        rest = np.outer(histories.rows.lengths.astype(np.float32), self.shares)
+        return MemberScores(np.hstack([modelled, rest]))
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         return between(self.weights, items, picks)

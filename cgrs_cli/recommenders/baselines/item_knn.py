@@ -10,10 +10,11 @@ from scipy import sparse
 
 from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.model import MemberModel, MemberScores
 from cgrs_cli.recommenders.paper.statistics import associates, count_rows
 
 
-class ItemKnn:
+class ItemKnn(MemberModel):
     def __init__(self, neighbours: int, shrink: float) -> None:
         self.neighbours, self.shrink = neighbours, shrink
 
@@ -39,10 +40,9 @@ class ItemKnn:
             return sparse.csr_array((values, columns, indptr), shape=(len(rows), n_items))
 
         self.weights = sparse.vstack(parallel_map(nearest, slices(n_items, 32))).T.tocsr()
-        self.histories = train.matrix()
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        return (self.histories[users] @ self.weights).toarray()
+    def score_histories(self, histories: Histories) -> MemberScores:
+        return MemberScores((histories.matrix() @ self.weights).toarray())
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         return self.weights[items][:, picks].toarray()

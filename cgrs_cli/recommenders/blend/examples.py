@@ -9,8 +9,8 @@ from cgrs_cli.compute.seeds import generator
 from cgrs_cli.compute.threads import parallel_map
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.protocol.split import inner_split
 from cgrs_cli.recommenders.blend.signals import Signals
+from cgrs_cli.recommenders.validation import inner_split
 
 ENOUGH_HELD = 150_000
 _HELD_SHARE = 0.1

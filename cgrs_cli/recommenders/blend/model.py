@@ -12,12 +12,13 @@ from cgrs_cli.recommenders.baselines.ridge import between, modelled_items
 from cgrs_cli.recommenders.blend.examples import ENOUGH_HELD, gather_examples
 from cgrs_cli.recommenders.blend.network import train_network
 from cgrs_cli.recommenders.blend.signals import Signals
+from cgrs_cli.recommenders.model import MemberModel, MemberScores
 
 _GROWTH = 2 / 3
 """A user is taken to go on to this many items for each that they have."""
 
 
-class Blend:
+class Blend(MemberModel):
     def __init__(self, max_items: int) -> None:
         self.max_items = max_items
 
@@ -31,9 +32,11 @@ class Blend:
         self.signals = Signals(train, self.modelled)
         self.support = train.support.astype(np.float32)
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
+    def score_histories(self, histories: Histories) -> MemberScores:
+        users = histories.numbers
+        assert users is not None
         pieces = self.signals.pieces(users)
-        return np.vstack([self._probabilities(users[piece]) for piece in pieces])
+        return MemberScores(np.vstack([self._probabilities(users[piece]) for piece in pieces]))
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         return between(self.signals.taste.regressions[0], items, picks)

@@ -16,7 +16,7 @@ import numpy as np
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows, floor_share
 from cgrs_cli.compute.seeds import sample_to_front
-from cgrs_cli.protocol.groups import Groups
+from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.paper.grs import Grs
 from cgrs_cli.recommenders.paper.statistics import Counts, count_row, pick
 from cgrs_cli.recommenders.paper.virtual_user import Profiles
@@ -29,9 +29,9 @@ class Cgrs(Grs):
         super().__init__(**options)
         self.probe_share = probe_share
 
-    def score_groups(self, groups: Groups) -> np.ndarray:
-        profiles = self.profiles(groups.members)
-        return self.p_values(profiles, self.draw_probes(profiles.items, groups.seeds))
+    def score_groups(self, queries: Queries) -> np.ndarray:
+        profiles = self.profiles(queries)
+        return self.p_values(profiles, self.draw_probes(profiles.items, queries.seeds))
 
     def draw_probes(self, items: Rows, seeds: np.ndarray) -> np.ndarray:
         """Mark k = max(1, ⌊probe_share × items⌋) items of each profile."""

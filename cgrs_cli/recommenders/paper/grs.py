@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from cgrs_cli.compute.rows import Rows
-from cgrs_cli.protocol.groups import Groups
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.paper.mining import Mining
+from cgrs_cli.protocol.queries import Queries
+from cgrs_cli.recommenders.model import GroupModel
+from cgrs_cli.recommenders.paper.mining import Counting
 from cgrs_cli.recommenders.paper.virtual_user import ROUNDING, Profiles, trim, weigh
-from cgrs_cli.recommenders.user_table import user_table
+from cgrs_cli.recommenders.user_table import UserTable
 
 
-class Grs(Mining):
+class Grs(Counting, GroupModel):
     """Ranks items by their Score for the group's virtual user."""
 
     def __init__(
@@ -24,16 +24,19 @@ class Grs(Mining):
         super().__init__(statistics, top_factors)
         self.trimming = virtual_user, min_weight, drop_lightest
         self.slack = 0.0 if self.factors == 1 else ROUNDING
+        self.table: UserTable | None = None
 
-    def fit(self, train: Histories) -> None:
-        super().fit(train)
-        self.table = user_table(train, self.score_histories)
+    def score_ahead(self, histories: Histories) -> None:
+        self.table = UserTable.of(histories, self.score_unweighted)
 
-    def profiles(self, members: Rows) -> Profiles:
-        whole = weigh(self.counts, self.histories, members, self.factors, self.table)
+    def profiles(self, queries: Queries) -> Profiles:
+        table = np.empty((0, 0))
+        if self.table is not None and self.table.histories is queries.histories:
+            table = self.table.scores.scores
+        whole = weigh(self.counts, queries, self.factors, table)
         return trim(whole, self.counts.users, *self.trimming, self.slack)
 
-    def score_groups(self, groups: Groups) -> np.ndarray:
-        profiles, users = self.profiles(groups.members), self.counts.users
+    def score_groups(self, queries: Queries) -> np.ndarray:
+        profiles, users = self.profiles(queries), self.counts.users
         weights, units = profiles.numerators(users), profiles.sizes * users
         return self.rounded(self.score_profiles(profiles.items, weights, units))

@@ -5,11 +5,14 @@ import numpy as np
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.model import MemberModel, MemberScores, Model
 from cgrs_cli.recommenders.paper.score import factor_count, score
 from cgrs_cli.recommenders.paper.statistics import HELD_BYTES, Counts, count, count_row
 
 
-class Mining:
+class Counting(Model):
+    """What the methods of the paper share: the counts K, and the Score of a profile."""
+
     def __init__(self, statistics: str, top_factors: int | str) -> None:
         self.statistics, self.factors = statistics, factor_count(top_factors)
 
@@ -17,15 +20,12 @@ class Mining:
         return min(HELD_BYTES, 2 * items**2) + 30 * pairs
 
     def fit(self, train: Histories) -> None:
-        self.histories, self.counts = train.rows, count(train, self.statistics)
+        self.counts = count(train, self.statistics)
 
-    def score_users(self, users: np.ndarray) -> np.ndarray:
-        scores = self.score_histories(users)
-        return scores if self.factors == 1 else np.exp(self.rounded(scores))
-
-    def score_histories(self, users: np.ndarray) -> np.ndarray:
-        items = self.histories.take(users)
-        return self.score_profiles(items, np.ones(len(items.values)), np.ones(len(users)))
+    def score_unweighted(self, histories: Histories) -> MemberScores:
+        """Each user's Scores or, with more than one factor, their logarithms."""
+        weights, units = np.ones(len(histories.rows.values)), np.ones(histories.n_users)
+        return MemberScores(self.score_profiles(histories.rows, weights, units))
 
     def score_profiles(self, items: Rows, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
         """Every item's Score for each profile, whose weights are `weights / unit`."""
@@ -42,6 +42,12 @@ class Mining:
         """K(item, pick)."""
         rows = [np.concatenate(count_row(self.counts, item))[picks] for item in items]
         return np.reshape(rows, (len(items), len(picks)))
+
+
+class Mining(Counting, MemberModel):
+    def score_histories(self, histories: Histories) -> MemberScores:
+        scores = self.score_unweighted(histories).scores
+        return MemberScores(scores if self.factors == 1 else np.exp(self.rounded(scores)))
 
 
 class Association(Mining):

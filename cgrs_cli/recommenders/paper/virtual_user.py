@@ -1,6 +1,8 @@
 """The virtual user: one weighted profile that stands for a whole group.
 
 w(o) = mean over members of (1 if they consumed o, else their Score(o))
+
+An item that the group itself consumed counts for every member, and so has weight 1.
 """
 
 from typing import NamedTuple
@@ -9,6 +11,7 @@ import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows, floor_share
+from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.paper.score import score
 from cgrs_cli.recommenders.paper.statistics import Counts
 
@@ -43,15 +46,16 @@ class Profiles(NamedTuple):
         )
 
 
-def weigh(counts: Counts, train: Rows, members: Rows, factors: int, table: np.ndarray) -> Profiles:
-    """Every item that a member consumed, with its weight.
+def weigh(counts: Counts, queries: Queries, factors: int, table: np.ndarray) -> Profiles:
+    """Every item that a member or the group consumed, with its weight.
 
     `table` holds every user's Scores. If it is empty, those that are needed are computed here.
     """
-    room = train.take(members.values).indptr[-1]
+    train, members, own = queries.histories.rows, queries.members, queries.own_items
+    room = train.take(members.values).indptr[-1] + len(own.values)
     items = Rows(np.zeros_like(members.indptr), np.empty(room, np.uint32))
     consumers, predicted = np.zeros(room), np.zeros(room)
-    _weigh(counts, train, members, factors, table, items, consumers, predicted)
+    _weigh(counts, train, members, own, factors, table, items, consumers, predicted)
     used = items.indptr[-1]
     items = Rows(items.indptr, items.values[:used])
     return Profiles(items, consumers[:used], predicted[:used], members.lengths.astype(float))
@@ -81,6 +85,7 @@ def _weigh(
     counts: Counts,
     train: Rows,
     groups: Rows,
+    together: Rows,
     factors: int,
     table: np.ndarray,
     profiles: Rows,
@@ -97,6 +102,9 @@ def _weigh(
         for user in members:
             for item in train.values[train.indptr[user] : train.indptr[user + 1]]:
                 tally[item] += 1
+        shared = together.values[together.indptr[group] : together.indptr[group + 1]]
+        for item in shared:
+            tally[item] += 1
         for item in range(n_items):
             if tally[item]:
                 profiles.values[stop] = item
@@ -120,6 +128,8 @@ def _weigh(
                 elif value > -np.inf:  # However small, a Score above 0 breaks a tie.
                     total[item] += np.exp(max(value, -600.0)) * counts.users
 
+        for item in shared:
+            tally[item], total[item] = len(members), 0.0
         for place in range(start, stop):
             item = profiles.values[place]
             consumers[place], predicted[place] = tally[item], total[item]

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,9 @@ import numpy as np
 
 from cgrs_cli.errors import CgrsError, UsageError, suggest
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.settings import MethodSettings
+from cgrs_cli.protocol.queries import Queries
+from cgrs_cli.recommenders.model import GroupModel, MemberModel, MemberScores, Model
+from cgrs_cli.recommenders.options import AGGREGATION_KEYS, MethodSettings, Traits
 
 
 def check_plugin(method: MethodSettings, folder: Path) -> None:
@@ -32,14 +33,17 @@ def check_plugin(method: MethodSettings, folder: Path) -> None:
     if beside.is_file() and beside.resolve() != _source(method):
         raise UsageError(f"{beside} has the name of a module in use, {_source(method)}; rename one")
     scores_groups = hasattr(found, "score_groups")
-    if not hasattr(found, "fit") or not (scores_groups or hasattr(found, "score_users")):
-        raise UsageError(f"{method.name} needs a method fit, and score_users or score_groups")
+    scores_members = hasattr(found, "score_users") or hasattr(found, "score_histories")
+    if not hasattr(found, "fit") or not (scores_groups or scores_members):
+        raise UsageError(
+            f"{method.name} needs a method fit, and score_users, score_histories or score_groups"
+        )
     if scores_groups and getattr(method, "aggregate", None):
         raise UsageError(f"{method.name} scores whole groups, so it takes no 'aggregate'")
     try:
         signature.bind(**method.options)
     except TypeError as error:
-        keys = [*signature.parameters, "label", "aggregate"]
+        keys = [*signature.parameters, "label", *AGGREGATION_KEYS]
         unknown = [key for key in method.options if key not in keys]
         cause = f"unknown key '{unknown[0]}'; {suggest(unknown[0], keys)}" if unknown else error
         raise UsageError(f"{method.name}: {cause}") from None
@@ -64,26 +68,54 @@ def _source(method: MethodSettings) -> Path | None:
     return Path(file).resolve() if file and Path(file).is_file() else None
 
 
-class Guarded:
+def plugin_traits(method: MethodSettings) -> Traits:
+    """What the class declares, by its attributes and by the methods that it has."""
+    found = pkgutil.resolve_name(method.name)
+    return Traits(
+        gives="probabilities" if getattr(found, "probabilities", False) else "scores",
+        needs_times=bool(getattr(found, "needs_times", False)),
+        needs_ratings=bool(getattr(found, "needs_ratings", False)),
+        takes_new_histories=hasattr(found, "score_histories")
+        and not hasattr(found, "score_groups"),
+    )
+
+
+def guarded(method: MethodSettings) -> MemberModel | GroupModel:
+    scores_groups = hasattr(pkgutil.resolve_name(method.name), "score_groups")
+    return _OfGroups(method) if scores_groups else _OfMembers(method)
+
+
+class _Guarded(Model):
     """A plug-in with its own copy of the data, called once at a time, its answers checked."""
 
     def __init__(self, method: MethodSettings) -> None:
         self._name, self._lock = method.name, threading.Lock()
+        self._traits = plugin_traits(method)
         with _blaming(self._name, CgrsError):
             self._model = pkgutil.resolve_name(method.name)(**method.options)
-        for call in ("score_users", "score_groups", "evidence"):
-            if hasattr(self._model, call):
-                setattr(self, call, partial(self._ask, call))
 
     def fit(self, train: Histories) -> None:
-        self._n_items = train.n_items
+        self._train = deepcopy(replace(train))
         with _blaming(self._name, CgrsError):
-            self._model.fit(deepcopy(replace(train)))
+            self._model.fit(self._train)
 
-    def _ask(self, call: str, *arguments: Any) -> np.ndarray:
-        shape = (*map(len, arguments), self._n_items)[:2]
+    def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        if not hasattr(self._model, "evidence"):
+            return super().evidence(items, picks)
+        return self._ask("evidence", (len(items), len(picks)), items.copy(), picks.copy())
+
+    def _scores(self, call: str, rows: int, argument: Any) -> np.ndarray:
+        scores = self._ask(call, (rows, self._train.n_items), argument)
+        if self._traits.gives == "probabilities" and not 0 <= scores.min() <= scores.max() <= 1:
+            raise CgrsError(
+                f"{self._name} declares probabilities, but {call} gave values from "
+                f"{scores.min():g} to {scores.max():g}"
+            )
+        return scores
+
+    def _ask(self, call: str, shape: tuple[int, int], *arguments: Any) -> np.ndarray:
         with self._lock, _blaming(self._name, CgrsError):
-            answer = getattr(self._model, call)(*deepcopy(arguments))
+            answer = getattr(self._model, call)(*arguments)
             values = np.array(
                 answer.toarray() if hasattr(answer, "toarray") else answer, float, order="C"
             )
@@ -92,6 +124,23 @@ class Guarded:
             if not np.isfinite(values).all():
                 raise ValueError(f"{call} should give finite values, with no NaN or infinity")
         return values
+
+
+class _OfMembers(_Guarded, MemberModel):
+    def score_histories(self, histories: Histories) -> MemberScores:
+        if self._traits.takes_new_histories:
+            ids = self._train.item_ids
+            own = replace(histories, item_ids=ids, groups=self._train.groups)
+            return MemberScores(self._scores("score_histories", histories.n_users, own))
+        assert histories.numbers is not None
+        users = histories.numbers.astype(np.uint32)
+        return MemberScores(self._scores("score_users", len(users), users))
+
+
+class _OfGroups(_Guarded, GroupModel):
+    def score_groups(self, queries: Queries) -> np.ndarray:
+        own = Queries(self._train, *deepcopy((queries.members, queries.seeds, queries.numbers)))
+        return self._scores("score_groups", len(queries), own)
 
 
 @contextmanager

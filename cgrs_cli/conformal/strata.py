@@ -1,0 +1,81 @@
+"""Strata: parts of the groups, or of the items, that are calibrated apart or reported apart.
+
+All are cut from training data alone.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cgrs_cli.compute.rows import Rows
+
+POPULARITY = ("head", "middle", "tail")
+ACTIVITY = ("light", "middle", "heavy")
+BAND_GROUPS = 50
+_FEWEST_ACROSS_A_GAP = 20
+
+
+class Strata(NamedTuple):
+    of_groups: np.ndarray
+    """Shape (groups,): the stratum of each, from 0."""
+    count: int  # type: ignore[assignment]
+    """How many strata there are. Some may hold none of these groups."""
+    bands: np.ndarray | None = None
+    """If items are calibrated by band: band `b` is the items from `bands[b]` to `bands[b + 1]`."""
+
+    @classmethod
+    def single(cls, groups: int) -> "Strata":
+        return cls(np.zeros(groups, int), 1)
+
+    def masks(self, items: Rows, by_band: bool) -> list[list[np.ndarray | None]]:
+        """For each stratum and band, a mask over `items.values`; or None where that is all."""
+        edges = self.bands if by_band and self.bands is not None else np.array([0, 2**32])
+        if self.count == 1 and len(edges) == 2:
+            return [[None]]
+        strata, values = items.repeat(self.of_groups), items.values.astype(np.int64)
+        bands = [(values >= start) & (values < stop) for start, stop in pairwise(edges)]
+        return [[band & (strata == stratum) for band in bands] for stratum in range(self.count)]
+
+
+def popularity_bands(support: np.ndarray) -> np.ndarray:
+    """The edges of the top fifth of the training items, the next 30% and the rest.
+
+    `support` has shape (items,): their training users, from the most popular item down.
+
+    >>> popularity_bands(np.array([9, 8, 7, 6, 5, 4, 3, 2, 1, 1, 0, 0])).tolist()
+    [0, 2, 5, 12]
+    """
+    trained = np.count_nonzero(support)
+    return np.array([0, trained // 5, trained // 2, len(support)])
+
+
+def activity_cuts(activity: np.ndarray) -> np.ndarray:
+    """The largest mean history of a light group, and of a middle one."""
+    return np.quantile(activity, [1 / 3, 2 / 3], method="lower") if len(activity) else np.zeros(2)
+
+
+def size_bands(sizes: np.ndarray, halves: np.ndarray) -> list[tuple[int, int]]:
+    """Bands of sizes, as the least and the largest, each with BAND_GROUPS groups in both halves.
+
+    Sizes that lie more than a factor of two apart behave too differently to share a threshold.
+    There, fewer groups make a band of their own.
+
+    >>> sizes = np.repeat([2, 3, 4, 20], [300, 90, 30, 60])
+    >>> size_bands(sizes, np.arange(480) % 2)
+    [(2, 2), (3, 4), (20, 20)]
+    """
+    distinct = np.unique(sizes).tolist()
+
+    def groups(least: int, largest: int) -> int:
+        return np.bincount(halves[(sizes >= least) & (sizes <= largest)], minlength=2).min()
+
+    starts = distinct[:1]
+    for smaller, size in pairwise(distinct):
+        enough = _FEWEST_ACROSS_A_GAP if size > 2 * smaller else BAND_GROUPS
+        if min(groups(starts[-1], smaller), groups(size, distinct[-1])) >= enough:
+            starts.append(size)
+    return [
+        (start, max(size for size in distinct if size < stop))
+        for start, stop in pairwise([*starts, sizes.max(initial=0) + 1])
+    ]

@@ -1,0 +1,40 @@
+"""Hashes that say whether stored work is still the work asked for."""
+
+import hashlib
+import json
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from cgrs_cli.recommenders.options import MethodSettings
+from cgrs_cli.recommenders.outside.plugins import source_checksum
+
+_PRESENTING = ("commands", "configs", "report")
+"""The only parts of the package that cannot change a stored result."""
+_LIBRARIES = ("numpy", "numba", "scipy", "pyarrow")
+
+
+def fingerprint(*parts: Any) -> str:
+    """Of some plain values, and of the code and libraries that turn them into results."""
+    text = json.dumps([code_checksum(), *parts], sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def method_identity(method: MethodSettings) -> list[Any]:
+    """All that decides a method's scores. Its label does not."""
+    return [method.model_dump(exclude={"label"}), method.is_plugin and source_checksum(method)]
+
+
+def library_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in _LIBRARIES}
+
+
+@cache
+def code_checksum() -> str:
+    package = Path(__file__).parent
+    digest = hashlib.sha256(json.dumps(library_versions()).encode())
+    for path in sorted(package.rglob("*.py")):
+        if path.relative_to(package).parts[0] not in _PRESENTING:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,16 @@
+"""`blend` as a config names it, with its options."""
+
+from cgrs_cli.recommenders.options import Aggregate, MemberSettings, Method, Traits
+from cgrs_cli.settings import Count
+
+
+class BlendSettings(MemberSettings):
+    aggregate: Aggregate = "at-least-one"
+    max_items: Count = 10_000
+
+    @property
+    def traits(self) -> Traits:
+        return Traits("probabilities")
+
+
+METHODS = {"blend": Method(BlendSettings, "blend.model:Blend", "groups.blend:GroupBlend")}

@@ -1,0 +1,1 @@
+"""Recommenders for groups that have histories of their own."""

@@ -1,0 +1,102 @@
+"""What the settings of all methods share."""
+
+import unicodedata
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, field_validator
+
+from cgrs_cli.settings import AnyCase, Count, Numeric, Settings
+
+Aggregate = Annotated[
+    Literal[
+        "average",
+        "least-misery",
+        "most-pleasure",
+        "multiplicative",
+        "borda",
+        "at-least-one",
+        "cover",
+        "fairness",
+        "gfar",
+        "ep-fuzzda",
+    ],
+    AnyCase,
+]
+AGGREGATION_KEYS = ("aggregate", "borda_depth")
+"""The keys of a method that say how members' scores are joined, and do not reach its model."""
+BordaDepth = Annotated[Count, Field(ge=2, le=1_000)]
+
+
+def either(allowed: str) -> WrapValidator:
+    """One message for a value that fits no side of a union."""
+
+    def validate(given: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(given)
+        except ValueError:
+            raise ValueError(f"should be {allowed}, not {given!r}") from None
+
+    return WrapValidator(validate)
+
+
+Penalty = Annotated[
+    Annotated[float, Field(gt=0), Numeric] | Literal["auto"],
+    AnyCase,
+    either("a positive number or 'auto'"),
+]
+
+
+class Traits(NamedTuple):
+    """What a method needs of the data, and what it gives."""
+
+    gives: Literal["scores", "probabilities", "p-values"] = "scores"
+    needs_times: bool = False
+    needs_ratings: bool = False
+    takes_new_histories: bool = True
+    """It can score a history that it was not fitted on, such as a guest's."""
+
+
+class MethodSettings(Settings):
+    name: str
+    label: Annotated[str, Field(min_length=1, max_length=60)]
+
+    @field_validator("label")
+    @classmethod
+    def _plain_text(cls, label: str) -> str:
+        if label.lstrip()[:1] in "=+-@" or any(unicodedata.category(c) == "Cc" for c in label):
+            raise ValueError(
+                "should not begin with = + - or @, which spreadsheets read as a formula, "
+                "nor hold control characters"
+            )
+        if label.lower() == "qrels":
+            raise ValueError("'qrels' is the name of another exported file")
+        return label
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What the recommender's class is called with."""
+        return self.model_dump(exclude={"name", "label", *AGGREGATION_KEYS})
+
+    @property
+    def is_plugin(self) -> bool:
+        return ":" in self.name
+
+    @property
+    def traits(self) -> Traits:
+        """Of a built-in method. A plug-in's class declares its own."""
+        return Traits()
+
+
+class MemberSettings(MethodSettings):
+    """Of a recommender that scores each member."""
+
+    aggregate: Aggregate = "average"
+    borda_depth: BordaDepth | None = None
+
+
+class Method(NamedTuple):
+    settings: type[MethodSettings]
+    model: str
+    """`module:Class`, within `recommenders`."""
+    for_groups: str | None = None
+    """The model to use in its place where groups have histories of their own."""

@@ -1,0 +1,1 @@
+"""Models from elsewhere: plug-ins, and scores that another program made."""
