@@ -58,7 +58,7 @@ def _sample(
     signals, answers = Signals(known, modelled), held.matrix()[:, :modelled]
     users = generator(known.seed, "teachers", draw).permutation(held.population)
     users = users[: np.searchsorted(held.rows.lengths[users].cumsum(), wanted) + 1]
-    had, gained = signals.taste.lengths[users], held.rows.lengths[users]
+    had, gained = known.rows.lengths[users].clip(1), held.rows.lengths[users]
     by_user, by_item = np.sqrt(had), np.sqrt(signals.taste.shares)
     rate = float(_NEGATIVES * gained.sum() / (by_user.sum() * by_item.sum()))
     growth = gained.astype(np.float32) / had
@@ -68,9 +68,10 @@ def _sample(
         chances = np.minimum(rate * np.outer(by_user[piece], by_item), 1)
         rng = generator(known.seed, "negatives", draw, piece.start)
         drawn = rng.random(labels.shape) < chances
-        drawn[signals.taste.histories[users[piece]].nonzero()] = False
+        part = known.take(users[piece])
+        drawn[part.matrix()[:, :modelled].nonzero()] = False
         drawn |= labels > 0
         offsets = np.log(growth[piece, None] / chances)
-        return Examples(signals.of(users[piece])[:, drawn].T, labels[drawn], offsets[drawn])
+        return Examples(signals.of(part)[:, drawn].T, labels[drawn], offsets[drawn])
 
     return parallel_map(sample, signals.pieces(users))

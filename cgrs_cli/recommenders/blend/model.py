@@ -33,23 +33,23 @@ class Blend(MemberModel):
         self.support = train.support.astype(np.float32)
 
     def score_histories(self, histories: Histories) -> MemberScores:
-        users = histories.numbers
-        assert users is not None
+        users = np.arange(histories.n_users)
         pieces = self.signals.pieces(users)
-        return MemberScores(np.vstack([self._probabilities(users[piece]) for piece in pieces]))
+        parts = [self._probabilities(histories.take(users[piece])) for piece in pieces]
+        return MemberScores(np.vstack(parts))
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         return between(self.signals.taste.regressions[0], items, picks)
 
-    def _probabilities(self, users: np.ndarray) -> np.ndarray:
-        signals, taste = self.signals.of(users), self.signals.taste
+    def _probabilities(self, users: Histories) -> np.ndarray:
+        signals = self.signals.of(users)
         log_odds = np.array([self.network.log_odds(rows.T) for rows in signals.swapaxes(0, 1)])
         odds = np.exp(log_odds.clip(-30, 15))
         # An item that is not modelled is wanted, for its popularity, as the rarest others are.
         rarest = slice(self.modelled * 9 // 10, self.modelled)
         appetite = odds[:, rarest].sum(axis=1) / self.support[rarest].sum()
-        odds[taste.histories[users].nonzero()] = 0
-        expected = _GROWTH * taste.lengths[users, None]
+        odds[users.matrix()[:, : self.modelled].nonzero()] = 0
+        expected = _GROWTH * users.rows.lengths.clip(1)[:, None]
         factor = np.ones_like(expected)
         for _ in range(4):  # Scale each user's odds until their probabilities add up as expected.
             total = (odds / (1 / factor + odds)).sum(axis=1, keepdims=True)

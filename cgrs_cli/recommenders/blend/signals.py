@@ -15,7 +15,7 @@ class Signals:
         self.modelled, self.taste = modelled, Taste(train, modelled)
         self.timing = None if train.times is None else Timing(train, modelled)
 
-    def of(self, users: np.ndarray) -> np.ndarray:
+    def of(self, users: Histories) -> np.ndarray:
         """Signals by users by modelled items."""
         signals = self.taste.signals(users)
         if self.timing:

@@ -17,19 +17,19 @@ _MAINSTREAM_RANKS = (8, 24)
 
 class Taste:
     def __init__(self, train: Histories, modelled: int) -> None:
-        self.histories = train.matrix()[:, :modelled]
+        histories = train.matrix()[:, :modelled]
         lengths = train.rows.lengths.clip(1).astype(np.float32)
         support = train.support[:modelled].astype(np.float32) + 1
-        self.lengths, self.shares = lengths, support / len(train.rows.values)
+        self.shares = support / len(train.rows.values)
 
         # Users count equally, however long their histories.
         mean_length = float(lengths[train.population].mean())
-        weighted = (self.histories * np.sqrt(mean_length / lengths)[:, None]).tocsr()
+        weighted = (histories * np.sqrt(mean_length / lengths)[:, None]).tocsr()
         l2, regression = 3 * len(train.rows.values) ** 0.5, Regression(weighted)
         penalties = (l2, l2 / 4 + 3 * weighted.power(2).sum(axis=0))
         self.regressions = [regression.weights(penalty) for penalty in penalties]
         del regression
-        self.regressions.append(Regression(self.histories).weights(l2))
+        self.regressions.append(Regression(histories).weights(l2))
 
         rng, root = generator(train.seed, "low rank"), np.sqrt(support)
         niche = principal_axes((weighted / root).tocsr(), max(_NICHE_RANKS), rng)
@@ -40,25 +40,27 @@ class Taste:
         ]
 
         fame, log_lengths = np.log(support / len(train.population)), np.log(lengths)
-        mean_fame = self.histories @ fame / lengths
-        fame_spread = np.sqrt((self.histories @ fame**2 / lengths - mean_fame**2).clip(0))
+        mean_fame = histories @ fame / lengths
         audience = [
-            (trait @ self.histories + trait[train.population].mean()) / support
+            (trait @ histories + trait[train.population].mean()) / support
             for trait in (log_lengths, mean_fame)
         ]
-        self.of_users, self.of_items = [log_lengths, mean_fame, fame_spread], [fame, *audience]
+        self.of_items = [fame, *audience]
 
-    def expected(self, users: np.ndarray) -> np.ndarray:
-        return np.outer(self.lengths[users], self.shares)
+    def expected(self, users: Histories) -> np.ndarray:
+        return np.outer(users.rows.lengths.clip(1).astype(np.float32), self.shares)
 
-    def signals(self, users: np.ndarray) -> list[np.ndarray]:
-        histories, expected = self.histories[users], self.expected(users)
+    def signals(self, users: Histories) -> list[np.ndarray]:
+        histories, expected = users.matrix()[:, : len(self.shares)], self.expected(users)
+        lengths, fame = users.rows.lengths.clip(1), self.of_items[0]
+        mean_fame = histories @ fame / lengths
+        fame_spread = np.sqrt((histories @ fame**2 / lengths - mean_fame**2).clip(0))
         opinions = [histories @ weights for weights in self.regressions]
         for encode, decode, ranks in self.low_rank:
             codes = histories @ encode
             opinions += [codes[:, :rank] @ decode[:rank] for rank in ranks]
         return [
             *(np.arcsinh(opinion / expected) for opinion in opinions),
-            *(values[users, None] for values in self.of_users),
+            *(values[:, None] for values in (np.log(lengths), mean_fame, fame_spread)),
             *self.of_items,
         ]

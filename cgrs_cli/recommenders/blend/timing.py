@@ -24,10 +24,6 @@ class Timing:
         rows, times = Rows(train.rows.indptr, train.rows.values[order]), train.times[order]
         lengths, places = rows.repeat(rows.lengths), rows.places()
 
-        def by_user(values: np.ndarray) -> sparse.csr_array:
-            arrays = values.astype(np.float32), rows.values.astype(np.int32), rows.indptr
-            return sparse.csr_array(arrays, shape=(train.n_users, train.n_items))[:, :modelled]
-
         def item_means(shares: np.ndarray) -> np.ndarray:
             totals = np.bincount(rows.values, shares, train.n_items)
             return ((totals + 1) / (train.support + 2))[:modelled].astype(np.float32)
@@ -37,33 +33,32 @@ class Timing:
         self.walk_in, self.walks_out = _walks(beside, generator(train.seed, "walks"))
         self.beside, self.follows = _as_shares(beside.toarray()), _as_shares(follows.toarray())
 
-        recency = np.exp(np.maximum(places + 1 - lengths, -50) / _RECENT)
-        self.recent = by_user(recency * lengths / rows.repeat(rows.totals(recency)))
-        self.histories = by_user(np.ones(len(places)))
-
         # Eras hold equally many pairs, so a date is told as the share of all pairs before it.
-        eras = np.searchsorted(np.quantile(times, np.arange(1, _ERAS) / _ERAS), times)
-        self.user_eras = _cross(rows.repeat(np.arange(train.n_users)), eras, train.n_users)
+        self.edges = np.quantile(times, np.arange(1, _ERAS) / _ERAS)
+        eras = np.searchsorted(self.edges, times)
         item_eras = _cross(rows.values, eras, train.n_items)[:modelled]
         self.debut = (item_eras.cumsum(axis=1) == 0).mean(axis=1, dtype=np.float32)
-        self.last_seen = 1 - (self.user_eras[:, ::-1].cumsum(axis=1) == 0).mean(
-            axis=1, dtype=np.float32
-        )
         self.current = _as_shares(item_eras.T.copy())
         self.of_items = [item_means((places + 0.5) / lengths), item_means(eras / _ERAS)]
 
-    def signals(self, users: np.ndarray, expected: np.ndarray) -> list[np.ndarray]:
-        histories, recent, last_seen = (
-            self.histories[users],
-            self.recent[users],
-            self.last_seen[users, None],
+    def signals(self, users: Histories, expected: np.ndarray) -> list[np.ndarray]:
+        rows, modelled = users.rows, len(self.debut)
+        times = (
+            np.full(len(rows.values), self.edges[-1] + 1) if users.times is None else users.times
         )
+        back = np.empty(len(times))
+        back[np.lexsort((rows.values, -times, rows.owners()))] = rows.places()
+        recency = np.exp(-np.minimum(back, 50) / _RECENT)
+        recency *= rows.repeat(rows.lengths / rows.totals(recency).clip(1))
+        histories, recent = users.matrix()[:, :modelled], users.matrix(recency)[:, :modelled]
+        user_eras = _cross(rows.owners(), np.searchsorted(self.edges, times), users.n_users)
+        last_seen = (user_eras[:, ::-1].cumsum(axis=1) > 0).mean(axis=1, keepdims=True)
         opinions = [
             histories @ self.beside,
             *((histories @ self.walk_in @ walk).clip(0) for walk in self.walks_out),
             recent @ self.follows,
             recent @ self.beside,
-            self.user_eras[users] @ self.current,
+            user_eras @ self.current,
         ]
         available = np.tanh(10 * (last_seen - self.debut))
         lifts = [np.log(0.1 + opinion / expected) for opinion in opinions]
