@@ -4,34 +4,45 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from cgrs_cli.console import log
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.columns import USUAL_NAMES, counts_up, plain
 from cgrs_cli.data.reading.layout import HEADER_WITHIN
+from cgrs_cli.data.reading.members import KnownUsers
 from cgrs_cli.data.reading.records import SEPARATORS, Dialect, Record
 from cgrs_cli.data.reading.spelling import id_fault, tidy_id
 from cgrs_cli.data.reading.text import Source
 from cgrs_cli.errors import CgrsError
 
+LEAST_KNOWN_SHARE = 0.1
+"""Of a file's members. With fewer among the users, the file is taken to be about other people."""
+
 _GROUP = re.compile(r"(group|household|family|team)(id|name)?|gid")
-_MEMBER = re.compile(rf"({'|'.join(' '.join(USUAL_NAMES['user']).split())})s?(?P<number>\d*)")
+_MEMBER = re.compile(rf"({'|'.join(' '.join(USUAL_NAMES['user']).split())})s?(?P<number>\d{{0,4}})")
 _ID_AND_MEMBER = re.compile(r"([^:]+?)\s*:\s*(\S.*)|(\S+)\s+(\S.*)")
 _HEADERS = "a header: 'group,members' if the first column is the group's id, or else 'members'"
 
-_Users = dict[str, int]
 _Entry = tuple[int, str, list[str]]
 """A line, its group's id, and the cells that hold members."""
 
 
-def read_groups(path: Path, user_ids: Sequence[str]) -> dict[str, list[int]]:
-    """Each group's members, as rising user numbers. Groups come in the order of their ids."""
+class GroupsFile(NamedTuple):
+    groups: dict[str, list[str]]
+    """Each group's member ids, sorted. Groups come in the order of their ids."""
+    reading: str
+    """How the file was read, as a sentence."""
+
+
+def read_groups(path: Path, user_ids: Sequence[str]) -> GroupsFile:
+    """The groups of a file. A member who is not among `user_ids` is kept, and has no history."""
     source = Source(path, limits.LIST_BYTES, encoding_fix="save the file as UTF-8")
-    users = {user: number for number, user in enumerate(user_ids)}
-    groups: dict[str, set[int]] = {}
-    for line, spelling, cells in _entries(source, users):
+    users = KnownUsers(user_ids)
+    entries, layout = _entries(source, users)
+    groups: dict[str, set[str]] = {}
+    for line, spelling, cells in entries:
         group = unicodedata.normalize("NFKC", spelling)
-        names = [name for cell in cells for name in _names_in(cell, users)]
+        names = [name for cell in cells for name in users.members_in(cell)]
         if fault := id_fault("group", group):
             raise source.fault(line, fault)
         if not names:
@@ -40,31 +51,45 @@ def read_groups(path: Path, user_ids: Sequence[str]) -> dict[str, list[int]]:
             raise source.fault(line, f"there already is a group {group}. Give each its own id")
         members = groups.setdefault(group, set())
         for name in names:
-            if name not in users:
-                raise source.fault(
-                    line,
-                    f"{name[:80]!r} is not a user of the dataset. Check the spelling and the "
-                    f"dataset's filters. If it is no member, remove it or give the file {_HEADERS}",
-                )
-            if users[name] in members:
+            if fault := users.fault_of(name):
+                raise source.fault(line, fault)
+            if name in members:
                 raise source.fault(line, f"'{name}' is in group {group} twice")
-            members.add(users[name])
+            members.add(name)
     if not groups:
         raise CgrsError(f"{path} has no groups")
-    return {group: sorted(groups[group]) for group in sorted(groups, key=lambda g: (len(g), g))}
+    _check_that_members_are_known(path, set().union(*groups.values()), users)
+    in_order = sorted(groups, key=lambda group: (len(group), group))
+    reading = f"{path.name} was read as {len(groups):,} groups, {layout}."
+    return GroupsFile({group: sorted(groups[group]) for group in in_order}, reading)
 
 
-def _entries(source: Source, users: _Users) -> Iterator[_Entry]:
-    rows = _rows(source)
+def _check_that_members_are_known(path: Path, members: set[str], users: KnownUsers) -> None:
+    known = members & users.ids
+    if len(known) < LEAST_KNOWN_SHARE * len(members):
+        raise CgrsError(
+            f"{path}: only {len(known):,} of its {len(members):,} members are users of the "
+            f"dataset. It has ids such as {min(members - known)[:80]!r}, and the dataset such as "
+            f"{min(users.ids)!r}. Check the spelling and the dataset's filters"
+        )
+
+
+def _entries(source: Source, users: KnownUsers) -> tuple[list[_Entry], str]:
+    """What each row says, and the layout in words."""
+    if not (rows := _rows(source)):
+        return [], ""
     for at, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
-        if any(cell and users.keys() >= set(_names_in(cell, users)) for cell in cells):
+        if any(cell and users.ids.issuperset(users.members_in(cell)) for cell in cells):
             break  # This is data, so no header follows.
         columns = [match for cell in cells if (match := _MEMBER.fullmatch(plain(cell)))]
         if columns and int(columns[0]["number"] or 0) <= 1:
-            if at:
-                log.info("%s: passing over %d line(s) above the header", source.path, at)
-            return _under_header(source, rows[at:])
-    return _without_header(source, rows, users)
+            layout = f"under the header '{','.join(filter(None, cells))[:80]}'"
+            above = f", passing over {at} line(s) above it" if at else ""
+            return list(_under_header(source, rows[at:])), layout + above
+    rows = [Record(line, [cell for cell in cells if cell]) for line, cells in rows]
+    if entries := _after_ids(source, rows, users):
+        return entries, "each a line with its id and then its members"
+    return _members_only(source, rows, users), "each a line of members with no id"
 
 
 def _rows(source: Source) -> list[Record]:
@@ -76,7 +101,8 @@ def _rows(source: Source) -> list[Record]:
     cut = {mark: sum(len(cells) > 1 for _, cells in mark.sample(blocks[0])) for mark in marks}
     dialect = max(marks, key=cut.__getitem__) if any(cut.values()) else spaces
     records = (record for block in blocks for record in dialect.records(block))
-    return [Record(line, [tidy_id(cell) for cell in cells]) for line, cells in records]
+    rows = (Record(line, [tidy_id(cell) for cell in cells]) for line, cells in records)
+    return [row for row in rows if any(row.cells)]
 
 
 def _under_header(source: Source, rows: list[Record]) -> Iterator[_Entry]:
@@ -96,6 +122,8 @@ def _under_header(source: Source, rows: list[Record]) -> Iterator[_Entry]:
         raise source.fault(header_line, "several columns could be the member. Keep only one")
     runs_on = several and members[-1] == len(names) - 1
     for ordinal, (line, cells) in enumerate(body, 1):
+        if cells == header:
+            raise source.fault(line, "the header appears again. Remove this copy")
         cells = cells + [""] * (len(names) - len(cells))
         if any(beyond := cells[len(names) :]) and not runs_on:
             raise source.fault(line, "the row has more cells than the header")
@@ -103,38 +131,42 @@ def _under_header(source: Source, rows: list[Record]) -> Iterator[_Entry]:
         yield line, group, [cells[at] for at in members] + beyond
 
 
-def _without_header(source: Source, rows: list[Record], users: _Users) -> Iterator[_Entry]:
+def _after_ids(source: Source, rows: list[Record], users: KnownUsers) -> list[_Entry]:
     """Lines start with an id if it is set off by another mark than the one between members."""
-    rows = [Record(line, [cell for cell in cells if cell]) for line, cells in rows]
-    starts = [None if c[0] in users else _ID_AND_MEMBER.fullmatch(c[0]) for _, c in rows]
+    starts = [None if c[0] in users.ids else _ID_AND_MEMBER.fullmatch(c[0]) for _, c in rows]
     if 2 * sum(map(bool, starts)) > len(rows):
+        entries = []
         for (line, cells), start in zip(rows, starts, strict=True):
             if not start:
                 raise source.fault(line, "this is not 'id member,member', as most lines are")
             group, member = filter(None, start.groups())
-            yield line, group, [member, *cells[1:]]
-        return
+            entries.append((line, group, [member, *cells[1:]]))
+        return entries
     pairs = all(len(cells) == 2 for _, cells in rows)
-    if pairs and any(len(_names_in(cells[1], users)) > 1 for _, cells in rows):
-        yield from ((line, cells[0], cells[1:]) for line, cells in rows)
-        return
-    firsts = [cells[0] for _, cells in rows]
-    if counts_up(firsts) or (pairs and len(set(firsts)) < len(rows)):
-        problem = f"the first column may hold groups or members. Give the file {_HEADERS}"
-        raise source.fault(rows[0].line, problem)
-    for ordinal, (line, cells) in enumerate(rows, 1):
-        if any(len(_names_in(cell, users)) > 1 for cell in cells) and len(cells) > 1:
+    if pairs and any(len(users.members_in(cells[1])) > 1 for _, cells in rows):
+        return [(line, cells[0], cells[1:]) for line, cells in rows]
+    return []
+
+
+def _members_only(source: Source, rows: list[Record], users: KnownUsers) -> list[_Entry]:
+    """With no header, lines are lists of members only where they can be nothing else."""
+    for line, cells in rows:
+        if len(cells) > 1 and any(len(users.members_in(cell)) > 1 for cell in cells):
             raise source.fault(line, "this line has other separators than the rest")
-        yield line, str(ordinal), cells
-    log.info("%s has no header or group ids: each line is read as a list of members", source.path)
+    lists = [[name for cell in cells for name in users.members_in(cell)] for _, cells in rows]
+    if users.ids.isdisjoint(lists[0]):
+        problem = "no user of the dataset is on this line, so it may be a title or column names"
+        raise source.fault(rows[0].line, f"{problem}. Give the file {_HEADERS}")
+    if _may_start_with_ids([names for names in lists if names], users):
+        problem = "the first column may hold groups or members"
+        raise source.fault(rows[0].line, f"{problem}. Give the file {_HEADERS}")
+    return [(line, str(ordinal), cells) for ordinal, (line, cells) in enumerate(rows, 1)]
 
 
-def _names_in(cell: str, users: _Users) -> list[str]:
-    """The members in one cell. It is cut only where that brings a user to light."""
-    if cell in users:
-        return [cell]
-    for marks in (r"[,;|]", r"[,;|\s]"):
-        parts = [tidy_id(part.strip(" '\"")) for part in re.split(marks, cell.strip("[]"))]
-        if any(part in users for part in parts):
-            return [part for part in parts if part]
-    return [cell] if cell else []
+def _may_start_with_ids(lists: list[list[str]], users: KnownUsers) -> bool:
+    firsts, lengths = [names[0] for names in lists], {len(names) for names in lists}
+    if counts_up(firsts) or users.ids.isdisjoint(firsts):
+        return True
+    if len(set(firsts)) < len(firsts):  # Only a file with one member a row repeats an id.
+        return lengths == {2}
+    return min(lengths) > 2 and all(first.isdigit() for first in firsts)

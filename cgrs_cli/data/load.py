@@ -12,6 +12,7 @@ from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.listed import ListedGroups
 from cgrs_cli.data.location import locked
 from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.settings import GroupSettings
 
 
@@ -22,7 +23,11 @@ def load(settings: DatasetSettings, groups: GroupSettings | None = None) -> Inte
         return data
     from cgrs_cli.data.households import read_groups
 
-    listed = read_groups(groups.file, data.user_ids)
+    numbers = {user: number for number, user in enumerate(data.user_ids)}
+    named = read_groups(groups.file, data.user_ids).groups
+    if unknown := set().union(*named.values()) - numbers.keys():
+        raise CgrsError(f"{groups.file}: {min(unknown)!r} is not a user of the dataset")
+    listed = {group: [numbers[user] for user in users] for group, users in named.items()}
     checksum = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
     members = Rows.of_lists(list(listed.values()))
     return replace(data, groups=ListedGroups(list(listed), members, checksum))

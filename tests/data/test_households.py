@@ -24,7 +24,8 @@ USERS = ["007", "1", "2", "3", "7", "Ann Lee", "user5"]
     ],
 )
 def test_groups_with_ids_come_in_the_order_of_their_ids(save, content):
-    assert list(read_groups(save(content), USERS).items()) == [("2", [0, 4]), ("10", [1, 2, 3])]
+    groups = read_groups(save(content), USERS).groups
+    assert list(groups.items()) == [("2", ["007", "7"]), ("10", ["1", "2", "3"])]
 
 
 @pytest.mark.parametrize(
@@ -32,18 +33,61 @@ def test_groups_with_ids_come_in_the_order_of_their_ids(save, content):
     ["7,007\n1,2,3\n", "7 007\n\n1  2 3\n", "sep=;\n7;007;\n1;2;3\n", "members\n7,007\n1,2,3\n"],
 )
 def test_groups_without_ids_are_numbered(save, content):
-    assert read_groups(save(content), USERS) == {"1": [0, 4], "2": [1, 2, 3]}
+    assert read_groups(save(content), USERS).groups == {"1": ["007", "7"], "2": ["1", "2", "3"]}
 
 
 def test_an_id_with_a_space_stays_whole(save):
-    assert read_groups(save("Ann Lee,7\nuser5,1\n"), USERS) == {"1": [4, 5], "2": [1, 6]}
+    groups = read_groups(save("Ann Lee,7\nuser5,Bo Ek\n"), USERS).groups
+    assert groups == {"1": ["7", "Ann Lee"], "2": ["Bo Ek", "user5"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0 77,78\n1 1,2,79\n",
+        "0\t77 78\n1\t1 2 79\n",
+        'group,members\n0,"[77, 78]"\n1,"[1, 2, 79]"\n',
+        "group,user\n0,77.0\n0,78.0\n1,1.0\n1,2.0\n1,79.0\n",
+    ],
+)
+def test_members_with_no_history_are_kept(save, content):
+    assert read_groups(save(content), ["1", "2"]).groups == {
+        "0": ["77", "78"],
+        "1": ["1", "2", "79"],
+    }
+
+
+def test_a_word_among_numbers_is_no_member(save):
+    with pytest.raises(CgrsError, match=r"line 3: 'households' is not a user.*all numbers"):
+        read_groups(save("group,user\n0,1\n1,households\n"), ["1", "2"])
+
+
+@pytest.mark.parametrize(
+    ("content", "layout"),
+    [
+        ("5 1,2\n6 3,7\n", "each a line with its id and then its members"),
+        ("1,2\n3,7\n", "each a line of members with no id"),
+        (
+            "Ours\nTeam;User\n5;1\n6;2\n",
+            "under the header 'Team,User', passing over 1 line(s) above it",
+        ),
+    ],
+)
+def test_the_reading_says_the_layout(save, content, layout):
+    reading = read_groups(save(content, "homes.txt"), USERS).reading
+    assert reading == f"homes.txt was read as 2 groups, {layout}."
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("1 2,3\n\n2 7,07\n", "line 3: '07' is not a user"),
-        ("user9,user8\n1,2\n", "line 1: 'user9' is not a user"),
+        ("user9,user8\n1,2\n", "line 1: no user of the dataset is on this line"),
+        ("2,3,4\n5,6,7\n9,10,11\n12,1,8\n", "line 1: the first column may hold groups or members"),
+        ("g1,1,2\ng2,3\n", "line 1: the first column may hold groups or members"),
+        ("a 1,2\nb 3,NaN\n", "line 2: the member 'NaN' is missing"),
+        ("group,user\n1,7\ngroup,user\n2,3\n", "line 3: the header appears again"),
+        ("a 1," + ",".join(f"u{n}" for n in range(10)), "only 1 of its 11 members are users"),
         ("1,7\n1,007\n2,3\n", "line 1: the first column may hold groups or members"),
         ("1,7,007\n2,7,user5\n3,007,user5\n", "line 1: .*'group,members'"),
         ("1 2,3\n2 7,007\n7,3\n", "line 3: this is not 'id member,member'"),

@@ -42,6 +42,19 @@ def test_releases_from_a_mirror(real_data, monkeypatch):
 
 def test_camra_households(real_data):
     users = load(DatasetSettings(path=real_data / "camra2011/userRatingTrain.txt")).user_ids
-    groups = read_groups(real_data / "camra2011/groupMember.txt", users)
+    groups = read_groups(real_data / "camra2011/groupMember.txt", users).groups
     assert len(groups) == 290
-    assert [users[member] for member in groups["216"]] == ["346", "414"]
+    assert groups["216"] == ["346", "414"]
+
+
+def test_mafengwo_keeps_its_members_with_no_history(real_data):
+    users = load(DatasetSettings(path=real_data / "mafengwo/userRatingTrain.txt")).user_ids
+    groups = read_groups(real_data / "mafengwo/groupMember.txt", users).groups
+    assert (len(groups), len(set().union(*groups.values()) - set(users))) == (995, 3_258)
+
+
+def test_weeplaces_groups(real_data):
+    users = load(DatasetSettings(path=real_data / "weeplaces/train_ui.csv")).user_ids
+    groups = read_groups(real_data / "weeplaces/group_users.csv", users).groups
+    assert len(groups) == 22_733
+    assert {"516", "1678"} <= set(groups["0"])
