@@ -1,4 +1,4 @@
-"""`cgrs download`: fetch GroupLens releases into the data folder."""
+"""`cgrs download`: fetch published datasets into the data folder."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from cgrs_cli.errors import UsageError
 def download(names: tuple[str, ...], source: Path | None, listing: bool) -> None:
     """Download datasets and verify their checksums.
 
-    They go to ./datasets, or to CGRS_DATA_DIR. CGRS_MIRROR, a URL or a folder, replaces GroupLens.
+    They go to ./datasets, or to CGRS_DATA_DIR. CGRS_MIRROR, a URL or a folder, replaces their host.
     """
     from cgrs_cli.data import catalogue, releases
 
@@ -30,14 +30,14 @@ def download(names: tuple[str, ...], source: Path | None, listing: bool) -> None
     except ValueError as error:
         raise UsageError(str(error)) from None
 
-    def show(dataset: catalogue.Release | catalogue.Synthetic) -> None:
+    def show(dataset: catalogue.Dataset) -> None:
         state, terms = "built in", "invented data"
-        if isinstance(dataset, catalogue.Release):
+        if isinstance(dataset, catalogue.Download):
             state, terms = "downloaded" if releases.is_present(dataset) else "-", dataset.terms
         click.echo(f"{dataset.name:<17}{dataset.ratings:>11,} ratings  {state:<10}  {terms}")
 
-    def fetch(dataset: catalogue.Release | catalogue.Synthetic) -> None:
-        if isinstance(dataset, catalogue.Release):
+    def fetch(dataset: catalogue.Dataset) -> None:
+        if isinstance(dataset, catalogue.Download):
             releases.install(dataset, source)
             click.echo(f"{dataset.name} is in {releases.home(dataset)}")
         else:

@@ -1,32 +1,47 @@
 """`cgrs preprocess`."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import click
 
 from cgrs_cli.commands import options
 from cgrs_cli.commands.failures import for_each
+
+if TYPE_CHECKING:
+    from cgrs_cli.data.interactions import Interactions
 
 
 @click.command()
 @click.argument("sources", metavar="CONFIG...", nargs=-1, required=True)
 @options.overrides
 def preprocess(sources: tuple[str, ...], overrides: tuple[str, ...]) -> None:
-    """Read, filter and cache the data of configs, and describe it."""
+    """Read, filter and cache the data of configs, describe it, and audit its listed groups."""
     from cgrs_cli.config.loading import load_config
 
     def prepare(source: str) -> None:
         config = load_config(source, overrides)
         from cgrs_cli.data.load import load
 
-        found = load(config.dataset).description
-        dropped = [f"{rows:,} ({reason})" for reason, rows in found.dropped.items() if rows]
-        click.echo(
-            f"{found.name}\n"
-            f"  users    {found.users:,}\n"
-            f"  items    {found.items:,}\n"
-            f"  ratings  {found.ratings:,}\n"
-            f"  density  {found.density:.3%}\n"
-            f"  times    {'yes' if found.timed else 'none usable'}\n"
-            f"  dropped  {', '.join(dropped) or 'nothing'}"
-        )
+        click.echo("\n".join(_describe(load(config.dataset, config.groups))))
 
     for_each(sources, prepare)
+
+
+def _describe(data: "Interactions") -> Iterator[str]:
+    found = data.description
+    dropped = [f"{rows:,} ({reason})" for reason, rows in found.dropped.items() if rows]
+    yield found.name
+    yield f"  users    {found.users:,}"
+    yield f"  items    {found.items:,}"
+    yield f"  ratings  {found.ratings:,}"
+    yield f"  density  {found.density:.3%}"
+    yield f"  times    {'yes' if found.timed else 'none usable'}"
+    yield f"  dropped  {', '.join(dropped) or 'nothing'}"
+    if found.reading:
+        yield f"  read     {found.reading}"
+    if data.groups is not None:
+        width = max(map(len, data.groups.audit))
+        yield "Audit of the groups"
+        yield from (f"  {what:<{width}}  {count:>9,}" for what, count in data.groups.audit.items())
+        yield from data.groups.notes

@@ -1,7 +1,8 @@
-"""The datasets that have a name: GroupLens releases and synthetic ones. Each is one table row."""
+"""The datasets that have a name: GroupLens releases, benchmarks of groups and synthetic ones."""
 
 from dataclasses import dataclass
 
+from cgrs_cli.data.benchmarks import BENCHMARKS, Benchmark
 from cgrs_cli.data.shapes import SHAPES, Synthetic
 from cgrs_cli.errors import suggest
 
@@ -34,6 +35,7 @@ class Release:
     remote: str = "movielens/{name}.zip"
     redistributable: bool = False
     citation: str = MOVIELENS_PAPER
+    rating_scale: tuple[float, float] = (0.5, 5)
 
     @property
     def url(self) -> str:
@@ -57,7 +59,10 @@ class Release:
         return f"research use with citation; no commercial use without permission; {sharing}"
 
 
-_DATASETS: list[Release | Synthetic] = [
+Download = Release | Benchmark
+Dataset = Download | Synthetic
+
+_DATASETS: list[Dataset] = [
     Release(
         "ml-100k",
         100_000,
@@ -66,6 +71,7 @@ _DATASETS: list[Release | Synthetic] = [
         titles_file="u.item",
         encoding="latin-1",
         ratings_md5="6e47046882bad158b0efbb84cd5cb987",
+        rating_scale=(1, 5),
     ),
     Release(
         "ml-1m",
@@ -75,6 +81,7 @@ _DATASETS: list[Release | Synthetic] = [
         titles_file="movies.dat",
         encoding="latin-1",
         ratings_md5="a89aa3591bc97d6d4e0c89459ff39362",
+        rating_scale=(1, 5),
     ),
     Release(
         "ml-10m",
@@ -107,12 +114,13 @@ _DATASETS: list[Release | Synthetic] = [
         remote="personality-isf2018/personality-isf2018.zip",
         citation=PERSONALITY_PAPER,
     ),
+    *BENCHMARKS,
     *SHAPES,
 ]
 CATALOGUE = {dataset.name: dataset for dataset in _DATASETS}
 
 
-def find(name: str) -> Release | Synthetic:
+def find(name: str) -> Dataset:
     """The dataset of that name, in any case and with or without hyphens.
 
     >>> find("ML100k").name, find("demo").name

@@ -1,4 +1,4 @@
-"""Getting hold of a release: from GroupLens, or from the mirror that CGRS_MIRROR names."""
+"""Getting hold of a dataset: from its publisher, or from the mirror that CGRS_MIRROR names."""
 
 import logging
 import os
@@ -7,28 +7,33 @@ from typing import Any
 
 from cgrs_cli.console import log, progress
 from cgrs_cli.data import limits
-from cgrs_cli.data.catalogue import Release
-from cgrs_cli.data.unpack import locate
+from cgrs_cli.data.catalogue import Download, Release
+from cgrs_cli.data.unpack import by_hand, locate
 from cgrs_cli.errors import CgrsError
 
 TIMEOUT_SECONDS = 20
 RETRIES = 2
 
 
-def fetch(release: Release, staging: Path) -> Path:
-    """The release's archive or unpacked folder. A download is kept in `staging`."""
+def fetch(dataset: Download, staging: Path) -> Path:
+    """The dataset's archive, or a folder of its files. A download is kept in `staging`."""
     mirror = os.environ.get("CGRS_MIRROR", "").strip()
-    if not mirror:
-        return _download(release, release.url, staging)
-    if mirror.lower().startswith(("http://", "https://")):
-        return _download(release, f"{mirror.rstrip('/')}/{release.archive}", staging)
-    if found := locate(release, Path(mirror.removeprefix("file://")).expanduser()):
-        return found
-    cause = f"CGRS_MIRROR ({mirror}) has neither {release.archive} nor a folder {release.name}"
-    raise _failure(release, cause)
+    if mirror and not mirror.lower().startswith(("http://", "https://")):
+        if found := locate(dataset, Path(mirror.removeprefix("file://")).expanduser()):
+            return found
+        lacking = f"neither {dataset.archive} nor a" if isinstance(dataset, Release) else "no"
+        raise _failure(dataset, f"CGRS_MIRROR ({mirror}) has {lacking} folder {dataset.name}")
+    mirror = mirror.rstrip("/")
+    if isinstance(dataset, Release):
+        url = f"{mirror}/{dataset.archive}" if mirror else dataset.url
+        return _download(dataset, url, dataset.sha256, staging)
+    folder_url = f"{mirror}/{dataset.name}" if mirror else dataset.url
+    for name, sha256 in dataset.sha256.items():
+        _download(dataset, f"{folder_url}/{name}", sha256, staging / dataset.name)
+    return staging / dataset.name
 
 
-def _download(release: Release, url: str, staging: Path) -> Path:
+def _download(dataset: Download, url: str, sha256: str | None, folder: Path) -> Path:
     import pooch
     import requests
 
@@ -37,15 +42,12 @@ def _download(release: Release, url: str, staging: Path) -> Path:
 
     log.info("Downloading %s", url)
     pooch.get_logger().setLevel(logging.WARNING)
+    name = url.rpartition("/")[2]
     store = pooch.Pooch(
-        staging,
-        base_url="",
-        registry={release.archive: release.sha256},
-        urls={release.archive: url},
-        retry_if_failed=RETRIES,
+        folder, base_url="", registry={name: sha256}, urls={name: url}, retry_if_failed=RETRIES
     )
     # pooch sets the real total, but ignores a bar whose total is 0.
-    with progress(release.archive, total=1, unit="B", unit_scale=True) as bar:
+    with progress(name, total=1, unit="B", unit_scale=True) as bar:
         downloader = pooch.HTTPDownloader(
             progressbar=bar,
             chunk_size=1 << 16,
@@ -53,7 +55,7 @@ def _download(release: Release, url: str, staging: Path) -> Path:
             hooks={"response": refuse_too_large},
         )
         try:
-            return Path(store.fetch(release.archive, downloader=downloader))
+            return Path(store.fetch(name, downloader=downloader))
         except requests.HTTPError as error:
             cause = str(error).partition(" for url")[0]
         except requests.exceptions.SSLError:
@@ -62,11 +64,8 @@ def _download(release: Release, url: str, staging: Path) -> Path:
             cause = f"the connection failed or timed out ({type(error).__name__})"
         except ValueError:
             cause = "what arrived does not match the published checksum"
-    raise _failure(release, f"could not download {url} in {RETRIES + 1} tries: {cause}")
+    raise _failure(dataset, f"could not download {url} in {RETRIES + 1} tries: {cause}")
 
 
-def _failure(release: Release, cause: str) -> CgrsError:
-    return CgrsError(
-        f"{cause}.\nGet {release.url} some other way, then run:\n"
-        f"  cgrs download {release.name} --from {release.archive}"
-    )
+def _failure(dataset: Download, cause: str) -> CgrsError:
+    return CgrsError(f"{cause}.\n{by_hand(dataset)}")

@@ -1,10 +1,25 @@
 """Groups that a file or a benchmark lists, with their own items where they have any."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from cgrs_cli.compute.rows import Rows
+
+
+class GroupFiles(NamedTuple):
+    members: Path
+    train: Path | None = None
+    test: Path | None = None
+    negatives: Path | None = None
+    built_in: bool = False
+    """They are a benchmark's, so there is no doubt about how to read them."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.members, self.train, self.test, self.negatives) if path]
 
 
 @dataclass(frozen=True)

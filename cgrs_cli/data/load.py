@@ -1,55 +1,99 @@
 """The way in to the data layer. Reading a prepared dataset imports nothing heavier than NumPy."""
 
-import hashlib
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from cgrs_cli.compute.rows import Rows
 from cgrs_cli.console import log
-from cgrs_cli.data import cache, catalogue, releases
-from cgrs_cli.data.catalogue import Release, Synthetic
+from cgrs_cli.data import cache, catalogue, listed_cache, releases
+from cgrs_cli.data.benchmarks import Benchmark
+from cgrs_cli.data.catalogue import Dataset, Download
+from cgrs_cli.data.extension import Extension
 from cgrs_cli.data.interactions import Interactions
-from cgrs_cli.data.listed import ListedGroups
+from cgrs_cli.data.listed import GroupFiles
 from cgrs_cli.data.location import locked
 from cgrs_cli.data.settings import DatasetSettings
-from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.settings import GroupSettings
+
+Prepared = TypeVar("Prepared")
 
 
 def load(settings: DatasetSettings, groups: GroupSettings | None = None) -> Interactions:
     """The dataset of a config with its listed groups, downloaded and prepared first if need be."""
-    data = _prepared(settings)
-    if groups is None or groups.file is None:
-        return data
-    from cgrs_cli.data.households import read_groups
-
-    numbers = {user: number for number, user in enumerate(data.user_ids)}
-    named = read_groups(groups.file, data.user_ids).groups
-    if unknown := set().union(*named.values()) - numbers.keys():
-        raise CgrsError(f"{groups.file}: {min(unknown)!r} is not a user of the dataset")
-    listed = {group: [numbers[user] for user in users] for group, users in named.items()}
-    checksum = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
-    members = Rows.of_lists(list(listed.values()))
-    return replace(data, groups=ListedGroups(list(listed), members, checksum))
-
-
-def _prepared(settings: DatasetSettings) -> Interactions:
     named = None if settings.path else catalogue.find(settings.label)
-    place, stamp = cache.place(settings), cache.stamp(_sources(settings, named))
-    if data := cache.read(place, stamp):
-        return data
-    with locked(place):
-        if data := cache.read(place, stamp):  # Another job made it while this one waited.
-            return data
+    if not isinstance(named, Download):
+        sources = [path for path in (settings.path, settings.test, settings.titles) if path]
+        return _load(settings, groups, named, None, sources)
+    with releases.opened(named) as folder:
+        return _load(settings, groups, named, folder, releases.paths(named, folder))
+
+
+def _load(
+    settings: DatasetSettings,
+    groups: GroupSettings | None,
+    named: Dataset | None,
+    folder: Path | None,
+    sources: list[Path],
+) -> Interactions:
+    def build_data() -> Interactions:
         from cgrs_cli.data.build import build
 
         log.info("Preparing %s", settings.label)
-        data = build(settings, named)
-        cache.write(place, stamp, data)
+        return build(settings, named, folder)
+
+    place, stamp = cache.place(settings), cache.stamp(sources)
+    data = _cached(place, stamp, cache.read, build_data, cache.write)
+    if data.description.reading:
+        log.info("%s", data.description.reading)
+    if (files := _group_files(groups, named, folder)) is None:
         return data
 
+    def build_groups() -> Extension:
+        from cgrs_cli.data.group_files import read_group_files
 
-def _sources(settings: DatasetSettings, named: Release | Synthetic | None) -> list[Path]:
-    if isinstance(named, Release):
-        return releases.ensure(named)
-    return [path for path in (settings.path, settings.test, settings.titles) if path]
+        return read_group_files(files, data, settings)
+
+    place, stamp = listed_cache.place(place, files), stamp + cache.stamp(files.paths)
+    return _cached(place, stamp, listed_cache.read, build_groups, listed_cache.write).of(data)
+
+
+def _group_files(
+    groups: GroupSettings | None, named: Dataset | None, folder: Path | None
+) -> GroupFiles | None:
+    """The files that the config names, or else those of its benchmark."""
+    if groups is not None and groups.file is not None:
+        return GroupFiles(groups.file, groups.train, groups.test, groups.negatives)
+    if not isinstance(named, Benchmark) or folder is None:
+        return None
+    members, train, test = (folder / name for name in (named.members, named.train, named.test))
+    negatives = folder / named.negatives if named.negatives else None
+    return GroupFiles(members, train, test, negatives, built_in=True)
+
+
+def _cached(
+    place: Path,
+    stamp: str,
+    read: Callable[[Path, str], Prepared | None],
+    build: Callable[[], Prepared],
+    write: Callable[[Path, str, Prepared], None],
+) -> Prepared:
+    """What is stored at `place`, or else what `build` makes, which is stored if it can be."""
+    if prepared := read(place, stamp):
+        return prepared
+    go_without = partial(log.info, "Going without a cache, since %s cannot be written (%s)")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(place))
+        except OSError as error:
+            go_without(place.parent, error.strerror)
+            return build()
+        if prepared := read(place, stamp):  # Another job made it while this one waited.
+            return prepared
+        prepared = build()
+        try:
+            write(place, stamp, prepared)
+        except OSError as error:
+            go_without(place.parent, error.strerror)
+        return prepared

@@ -13,6 +13,12 @@ def data_folder() -> Path:
     return Path(os.environ.get("CGRS_DATA_DIR") or "datasets").expanduser()
 
 
+def can_write(folder: Path) -> bool:
+    """Whether files can be made in `folder`, which need not exist yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Be the only writer of `path`. The lock ends with the process, however that ends."""

@@ -1,30 +1,59 @@
-"""Taking the needed files out of a release's archive or folder, and checking them."""
+"""Taking the needed files out of a dataset's archive or folder, and checking them."""
 
 import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
 from cgrs_cli.data import limits
-from cgrs_cli.data.catalogue import CATALOGUE, Release
+from cgrs_cli.data.benchmarks import Benchmark
+from cgrs_cli.data.catalogue import CATALOGUE, Download, Release
 from cgrs_cli.data.location import digest
 from cgrs_cli.data.reading.text import DAMAGE
 from cgrs_cli.errors import CgrsError
 
 
-def locate(release: Release, folder: Path) -> Path | None:
-    """The release's archive or unpacked folder, if `folder` holds one."""
-    for name in (release.archive, f"{release.name}.zip"):
+def locate(dataset: Download, folder: Path) -> Path | None:
+    """The dataset's archive or unpacked folder, if `folder` holds one."""
+    if isinstance(dataset, Benchmark):
+        spellings = (folder / dataset.name, folder / dataset.url.rpartition("/")[2])
+        return next((path for path in spellings if (path / dataset.members).is_file()), None)
+    for name in (dataset.archive, f"{dataset.name}.zip"):
         if (folder / name).is_file():
             return folder / name
-    for name in (release.name, release.folder or release.name):
-        if (folder / name / release.ratings_file).is_file():
+    for name in (dataset.name, dataset.folder or dataset.name):
+        if (folder / name / dataset.ratings_file).is_file():
             return folder / name
     return None
 
 
-def unpack(release: Release, source: Path, staging: Path) -> str:
-    """Put the release's files in `staging`. Returns the SHA-256 of the archive or ratings file."""
-    source = locate(release, source) or source
+def unpack(dataset: Download, source: Path, staging: Path) -> str:
+    """Put the dataset's files in `staging`. Returns the SHA-256 of the archive or ratings file."""
+    source = locate(dataset, source) or source
+    if isinstance(dataset, Benchmark):
+        return _copy_benchmark(dataset, source, staging)
+    return _unpack_release(dataset, source, staging)
+
+
+def by_hand(dataset: Download) -> str:
+    """How to get the dataset without this program's download."""
+    if isinstance(dataset, Benchmark):
+        wanted, source = f"{', '.join(dataset.files)} from {dataset.url}/", "THEIR_FOLDER"
+    else:
+        wanted, source = dataset.url, dataset.archive
+    return f"Get {wanted} yourself, then run:\n  cgrs download {dataset.name} --from {source}"
+
+
+def _copy_benchmark(benchmark: Benchmark, source: Path, staging: Path) -> str:
+    for name, sha256 in benchmark.sha256.items():
+        if not (source / name).is_file():
+            raise _not_genuine(benchmark, source, f"it is not a folder with {name}")
+        limits.check_size(source / name, (source / name).stat().st_size, limits.LIST_BYTES)
+        if digest(shutil.copyfile(source / name, staging / name)) != sha256:
+            raise _not_genuine(benchmark, source, f"its {name} fails the known checksum")
+    return benchmark.hashes[0]
+
+
+def _unpack_release(release: Release, source: Path, staging: Path) -> str:
     _check_name(release, source)
     if source.is_dir():
         return _copy(release, source, staging)
@@ -74,9 +103,8 @@ def _copy(release: Release, source: Path, staging: Path) -> str:
     return digest(ratings)
 
 
-def _not_genuine(release: Release, source: Path, cause: str) -> CgrsError:
+def _not_genuine(dataset: Download, source: Path, cause: str) -> CgrsError:
     return CgrsError(
-        f"{source} is not {release.name} as GroupLens publishes it: {cause}.\n"
-        f"Get {release.url}, then run:\n  cgrs download {release.name} --from {release.archive}\n"
+        f"{source} is not {dataset.name} as it is published: {cause}.\n{by_hand(dataset)}\n"
         "To use an altered copy as it is, name its ratings file in dataset.path."
     )

@@ -1,0 +1,119 @@
+"""Reading what groups consumed together. The files are like ratings files, with groups as users."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.data import rows as table
+from cgrs_cli.data.extension import numbers_in
+from cgrs_cli.data.listed import GroupFiles, GroupItems
+from cgrs_cli.data.negatives import read_negatives
+from cgrs_cli.data.prepare import Origin, prepare
+from cgrs_cli.data.reading.ratings import read_ratings
+from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.errors import CgrsError
+
+
+class OwnItems(NamedTuple):
+    """The rows of the groups' files, which still name groups and items by their ids."""
+
+    train: table.Rows
+    test: table.Rows | None
+    negatives: list[list[str]] | None
+    """One list for each row of `test`."""
+    notes: list[str]
+
+    @property
+    def item_ids(self) -> set[str]:
+        tested = self.test.items.names if self.test else []
+        return set(self.train.items.names).union(tested, *self.negatives or [])
+
+    def numbered(
+        self, group_ids: list[str], item_ids: Sequence[str]
+    ) -> tuple[GroupItems, GroupItems | None, Rows | None]:
+        """The training items, the test items and the negatives, sorted by group and item."""
+        train = _by_group(self.train, group_ids, item_ids)[0]
+        if self.test is None:
+            return train, None, None
+        test, order = _by_group(self.test, group_ids, item_ids)
+        if self.negatives is None:
+            return train, test, None
+        items = numbers_in(item_ids, [item for row in self.negatives for item in row])
+        return train, test, Rows.of_lengths(list(map(len, self.negatives)), items).take(order)
+
+
+def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSettings) -> OwnItems:
+    """Repeated training pairs are merged, as users' are. Test rows stay as the file has them."""
+    assert files.train is not None
+    notes: list[str] = []
+
+    def liked(path: Path, rows: table.Rows) -> tuple[table.Rows, np.ndarray]:
+        """The rows that `min_rating` leaves, and their places in `rows`."""
+        if dataset.min_rating is None or rows.ratings is None:
+            return rows, np.arange(len(rows))
+        kept = np.flatnonzero(rows.ratings >= dataset.min_rating)
+        if not len(kept):
+            raise CgrsError(f"no rating in {path} reaches dataset.min_rating")
+        if lost := len(rows) - len(kept):
+            notes.append(f"{lost:,} rows of {path.name} are below min_rating, and are left out.")
+        rows = rows.take(kept)
+        return replace(rows, items=rows.items.without_unused()), kept
+
+    train = liked(files.train, _read(files.train, files, group_ids, dataset))[0]
+    train, repeats = _merged(train, files.train)
+    if repeats:
+        notes.append(f"{repeats:,} rows of {files.train.name} repeat a pair, and are merged.")
+    if files.test is None:
+        return OwnItems(train, None, None, notes)
+    test, negatives = _read(files.test, files, group_ids, dataset), None
+    test = test.take(_order(test, test.users.codes, test.items.codes))
+    if files.negatives is not None:
+        columns = ([ids.names[code] for code in ids.codes] for ids in (test.users, test.items))
+        pairs = list(zip(*columns, strict=True))
+        negatives = read_negatives(files.negatives, pairs, dataset.encoding)
+    test, kept = liked(files.test, test)
+    return OwnItems(train, test, negatives and [negatives[row] for row in kept], notes)
+
+
+def _read(
+    path: Path, files: GroupFiles, group_ids: list[str], dataset: DatasetSettings
+) -> table.Rows:
+    shared = dataset.model_dump(include={"encoding", "time_format", "bad_rows"})
+    rows = read_ratings(path, DatasetSettings(path=path, columns={"user": 1, "item": 2}, **shared))
+    if unknown := sorted(set(rows.users.names).difference(group_ids)):
+        raise CgrsError(
+            f"{len(unknown):,} group(s) of {path}, such as {unknown[0][:80]!r}, are not in "
+            f"{files.members}. Spell the ids alike in both files, and give the first the header "
+            "'group,item'"
+        )
+    return rows
+
+
+def _merged(rows: table.Rows, path: Path) -> tuple[table.Rows, int]:
+    """Each pair once, and how many rows that saves."""
+    pairs = prepare(rows, DatasetSettings(path=path), Origin())
+    groups = np.repeat(np.arange(len(pairs.user_ids), dtype=np.int32), np.diff(pairs.indptr))
+    ids = table.Ids(groups, list(pairs.user_ids)), table.Ids(pairs.items, list(pairs.item_ids))
+    return table.Rows(*ids, pairs.ratings, pairs.times), len(rows) - len(groups)
+
+
+def _order(rows: table.Rows, groups: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """By group and item, and then by all else, so that the order of a file never counts."""
+    others = [column for column in (rows.ratings, rows.times) if column is not None]
+    return np.lexsort([*others, items, groups])
+
+
+def _by_group(
+    rows: table.Rows, group_ids: list[str], item_ids: Sequence[str]
+) -> tuple[GroupItems, np.ndarray]:
+    """The rows as numbers, and the place in `rows` that each came from."""
+    groups = numbers_in(group_ids, rows.users.names)[rows.users.codes]
+    items = numbers_in(item_ids, rows.items.names)[rows.items.codes]
+    order = _order(rows, groups, items)
+    rows, lengths = rows.take(order), np.bincount(groups, minlength=len(group_ids))
+    ratings = None if rows.ratings is None else rows.ratings.astype(np.float32)
+    return GroupItems(Rows.of_lengths(lengths, items[order]), rows.times, ratings), order

@@ -1,0 +1,6 @@
+# Households with their own histories. Each test item is ranked among its 100 listed negatives.
+# Protocol: docs/real-groups.md. Terms and citation: docs/datasets.md, or `cgrs download --list`.
+dataset:
+  name: camra2011
+methods: [ease, cgrs, grs, popular]
+cutoffs: [5, 10]

@@ -1,0 +1,6 @@
+# Travel groups with their own histories. Each test item is ranked among its 100 listed negatives.
+# Protocol: docs/real-groups.md. Terms and citation: docs/datasets.md, or `cgrs download --list`.
+dataset:
+  name: mafengwo
+methods: [ease, cgrs, grs, popular]
+cutoffs: [5, 10]
