@@ -15,8 +15,8 @@ _AGREE_PAPER = (
     "Group Recommendation. SIGIR 2018. Files from https://github.com/FDUDSDE/WWW2023ConsRec"
 )
 _SOAGREE_PAPER = (
-    "Da Cao, Xiangnan He, Lianhai Miao, Guangyi Xiao, Hao Chen and Jiao Xu. 2021. Social-Enhanced "
-    "Attentive Group Recommendation. IEEE Transactions on Knowledge and Data Engineering 33, 3. "
+    "Da Cao, Xiangnan He, Lianhai Miao et al. 2019. Social-Enhanced Attentive Group "
+    "Recommendation. IEEE Transactions on Knowledge and Data Engineering 33, 3, 1195-1209. "
     "Files from https://github.com/FDUDSDE/WWW2023ConsRec"
 )
 _GROUPIM_PAPER = (

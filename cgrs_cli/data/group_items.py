@@ -22,6 +22,9 @@ class OwnItems(NamedTuple):
     """The rows of the groups' files, which still name groups and items by their ids."""
 
     train: table.Rows
+    """Each pair once."""
+    counts: np.ndarray
+    """In how many rows of the file each pair of `train` is."""
     test: table.Rows | None
     negatives: list[list[str]] | None
     """One list for each row of `test`."""
@@ -36,7 +39,8 @@ class OwnItems(NamedTuple):
         self, group_ids: list[str], item_ids: Sequence[str]
     ) -> tuple[GroupItems, GroupItems | None, Rows | None]:
         """The training items, the test items and the negatives, sorted by group and item."""
-        train = _by_group(self.train, group_ids, item_ids)[0]
+        train, order = _by_group(self.train, group_ids, item_ids)
+        train = replace(train, counts=self.counts[order])
         if self.test is None:
             return train, None, None
         test, order = _by_group(self.test, group_ids, item_ids)
@@ -64,11 +68,11 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
         return replace(rows, items=rows.items.without_unused()), kept
 
     train = liked(files.train, _read(files.train, files, group_ids, dataset))[0]
-    train, repeats = _merged(train, files.train)
-    if repeats:
+    train, counts = _merged(train, files.train)
+    if repeats := counts.sum() - len(counts):
         notes.append(f"{repeats:,} rows of {files.train.name} repeat a pair, and are merged.")
     if files.test is None:
-        return OwnItems(train, None, None, notes)
+        return OwnItems(train, counts, None, None, notes)
     test, negatives = _read(files.test, files, group_ids, dataset), None
     test = test.take(_order(test, test.users.codes, test.items.codes))
     if files.negatives is not None:
@@ -76,7 +80,7 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
         pairs = list(zip(*columns, strict=True))
         negatives = read_negatives(files.negatives, pairs, dataset.encoding)
     test, kept = liked(files.test, test)
-    return OwnItems(train, test, negatives and [negatives[row] for row in kept], notes)
+    return OwnItems(train, counts, test, negatives and [negatives[row] for row in kept], notes)
 
 
 def _read(
@@ -93,12 +97,13 @@ def _read(
     return rows
 
 
-def _merged(rows: table.Rows, path: Path) -> tuple[table.Rows, int]:
-    """Each pair once, and how many rows that saves."""
+def _merged(rows: table.Rows, path: Path) -> tuple[table.Rows, np.ndarray]:
+    """Each pair once, sorted by group and item, and how many rows it had."""
     pairs = prepare(rows, DatasetSettings(path=path), Origin())
     groups = np.repeat(np.arange(len(pairs.user_ids), dtype=np.int32), np.diff(pairs.indptr))
     ids = table.Ids(groups, list(pairs.user_ids)), table.Ids(pairs.items, list(pairs.item_ids))
-    return table.Rows(*ids, pairs.ratings, pairs.times), len(rows) - len(groups)
+    keys = rows.users.codes.astype(np.int64) << 32 | rows.items.codes
+    return table.Rows(*ids, pairs.ratings, pairs.times), np.unique(keys, return_counts=True)[1]
 
 
 def _order(rows: table.Rows, groups: np.ndarray, items: np.ndarray) -> np.ndarray:

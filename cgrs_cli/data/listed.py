@@ -32,6 +32,8 @@ class GroupItems:
     """Shape (pairs,): int64 microseconds since 1970, beside `rows.values`."""
     ratings: np.ndarray | None = None
     """Shape (pairs,): float32, beside `rows.values`."""
+    counts: np.ndarray | None = None
+    """Shape (pairs,): in how many rows of the training file each pair is. None for test items."""
 
 
 @dataclass(frozen=True)

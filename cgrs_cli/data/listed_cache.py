@@ -10,8 +10,9 @@ from cgrs_cli.compute.rows import Rows
 from cgrs_cli.data.extension import Extension
 from cgrs_cli.data.listed import GroupFiles, GroupItems, ListedGroups
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when the same files come to give other groups."""
+_COLUMNS = ("times", "ratings", "counts")
 _PLAIN = ("ids", "checksum", "audit", "notes")
 
 
@@ -33,7 +34,7 @@ def read(path: Path, stamp: str) -> Extension | None:
     def items(name: str) -> GroupItems | None:
         if f"{name} values" not in arrays:
             return None
-        return GroupItems(rows(name), arrays.get(f"{name} times"), arrays.get(f"{name} ratings"))
+        return GroupItems(rows(name), *(arrays.get(f"{name} {column}") for column in _COLUMNS))
 
     groups = ListedGroups(
         **{name: notes[name] for name in _PLAIN},
@@ -57,7 +58,7 @@ def arrays_of(groups: ListedGroups) -> dict[str, np.ndarray]:
     for name, items in (("train", groups.train), ("test", groups.test)):
         if items is not None:
             ragged[name] = items.rows
-            columns |= {f"{name} times": items.times, f"{name} ratings": items.ratings}
+            columns |= {f"{name} {column}": getattr(items, column) for column in _COLUMNS}
     for name, rows in ragged.items():
         if rows is not None:
             columns |= {f"{name} indptr": rows.indptr, f"{name} values": rows.values}
