@@ -4,3 +4,4 @@ dataset:
 groups:
   sizes: [2, 4, 6, 8, 10]
 methods: [cgrs, grs, popular, random, ease, blend]
+guarantees: [coverage, member-coverage, hit, precision]

@@ -12,7 +12,7 @@ from cgrs_cli.data.interactions import Description, Interactions
 from cgrs_cli.data.location import data_folder, digest
 from cgrs_cli.data.settings import DatasetSettings
 
-FORMAT = 5
+FORMAT = 6
 """Raise this when the same files and settings come to give other contents."""
 HASHED_BYTES = 64 << 20
 _ARRAYS = ("indptr", "items", "times", "held_out", "ratings", "filtered")

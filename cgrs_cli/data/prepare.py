@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cgrs_cli.data.interactions import Description, Interactions
-from cgrs_cli.data.rows import Rows
+from cgrs_cli.data.rows import RatingRows
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.errors import CgrsError
 
@@ -23,7 +23,7 @@ class Origin:
     rating_scale: list[float] | None = None
 
 
-def join(train: Rows, test: Rows) -> Rows:
+def join(train: RatingRows, test: RatingRows) -> RatingRows:
     """One table from a training file and a test file. Only training times decide if it is timed."""
     ratings = times = None
     if train.ratings is not None and test.ratings is not None:
@@ -33,10 +33,10 @@ def join(train: Rows, test: Rows) -> Rows:
         times = np.concatenate([train.times, later])
     held_out = np.repeat([False, True], [len(train), len(test)])
     users, items = train.users.followed_by(test.users), train.items.followed_by(test.items)
-    return Rows(users, items, ratings, times, held_out)
+    return RatingRows(users, items, ratings, times, held_out)
 
 
-def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactions:
+def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Interactions:
     dropped: Counter[str] = Counter()
     unfiltered = rows
     if settings.min_rating is not None:
@@ -79,7 +79,7 @@ def prepare(rows: Rows, settings: DatasetSettings, origin: Origin) -> Interactio
 
 
 def _below(
-    min_rating: float | None, rows: Rows, users: list[str], items: list[str]
+    min_rating: float | None, rows: RatingRows, users: list[str], items: list[str]
 ) -> np.ndarray | None:
     """Shape (pairs, 2): the rows rated too low, among the users and items that remain."""
     if min_rating is None or rows.ratings is None:
@@ -92,7 +92,7 @@ def _below(
     return pairs[(pairs >= 0).all(axis=1)]
 
 
-def _keep(rows: Rows, kept: np.ndarray, reason: str, dropped: Counter[str]) -> Rows:
+def _keep(rows: RatingRows, kept: np.ndarray, reason: str, dropped: Counter[str]) -> RatingRows:
     lost = len(rows) - int(np.count_nonzero(kept))
     if lost == len(rows):
         raise CgrsError(f"no ratings are left: the last {lost:,} were dropped as '{reason}'")
@@ -102,7 +102,7 @@ def _keep(rows: Rows, kept: np.ndarray, reason: str, dropped: Counter[str]) -> R
     return rows.take(kept)
 
 
-def _merge_pairs(rows: Rows, dropped: Counter[str]) -> Rows:
+def _merge_pairs(rows: RatingRows, dropped: Counter[str]) -> RatingRows:
     """Sort by user and item, and keep each pair once: in training if ever, at its earliest time."""
     rows = rows.take(_pair_order(rows))
     first = _starts_a_pair(rows)
@@ -118,7 +118,7 @@ def _merge_pairs(rows: Rows, dropped: Counter[str]) -> Rows:
     return replace(_keep(rows, first, "repeated pairs", dropped), times=times, ratings=ratings)
 
 
-def _latest_ratings(rows: Rows, first: np.ndarray) -> np.ndarray | None:
+def _latest_ratings(rows: RatingRows, first: np.ndarray) -> np.ndarray | None:
     """Of each pair. Ratings of one moment are averaged, so that the order of rows never counts."""
     if rows.ratings is None:
         return None
@@ -129,7 +129,7 @@ def _latest_ratings(rows: Rows, first: np.ndarray) -> np.ndarray | None:
     return totals / np.add.reduceat(latest, starts)
 
 
-def _pair_order(rows: Rows) -> np.ndarray:
+def _pair_order(rows: RatingRows) -> np.ndarray:
     keys = rows.users.codes.astype(np.int64)
     keys *= len(rows.items.names)
     keys += rows.items.codes
@@ -144,12 +144,14 @@ def _pair_order(rows: Rows) -> np.ndarray:
     return keys
 
 
-def _starts_a_pair(rows: Rows) -> np.ndarray:
+def _starts_a_pair(rows: RatingRows) -> np.ndarray:
     users, items = rows.users.codes, rows.items.codes
     return np.concatenate([[True], (users[1:] != users[:-1]) | (items[1:] != items[:-1])])
 
 
-def _drop_the_rare(rows: Rows, settings: DatasetSettings, dropped: Counter[str]) -> Rows:
+def _drop_the_rare(
+    rows: RatingRows, settings: DatasetSettings, dropped: Counter[str]
+) -> RatingRows:
     """Drop users and items in turn until both minimums hold. Test pairs count towards neither."""
     sides = []
     if settings.min_user_items > 1:
@@ -169,7 +171,7 @@ def _drop_the_rare(rows: Rows, settings: DatasetSettings, dropped: Counter[str])
             return rows
 
 
-def _has_usable_times(rows: Rows) -> bool:
+def _has_usable_times(rows: RatingRows) -> bool:
     if rows.times is None:
         return False
     times = rows.times if rows.held_out is None else rows.times[~rows.held_out]

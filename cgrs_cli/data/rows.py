@@ -36,7 +36,7 @@ class Ids:
 
 
 @dataclass(frozen=True)
-class Rows:
+class RatingRows:
     users: Ids
     items: Ids
     ratings: np.ndarray | None = None
@@ -47,9 +47,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.users.codes)
 
-    def take(self, chosen: np.ndarray) -> "Rows":
+    def take(self, chosen: np.ndarray) -> "RatingRows":
         """The rows that a mask or a list of positions picks."""
-        return Rows(
+        return RatingRows(
             Ids(self.users.codes[chosen], self.users.names),
             Ids(self.items.codes[chosen], self.items.names),
             *(

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cgrs_cli.data.prepare import Origin, prepare
-from cgrs_cli.data.rows import Ids, Rows
+from cgrs_cli.data.rows import Ids, RatingRows
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.errors import CgrsError
 from tests.data.views import pairs, seconds
@@ -16,7 +16,7 @@ ROW = st.tuples(st.sampled_from(["1", "10", "2"]), st.sampled_from("abcd"), st.i
 def test_pairs_merge_at_their_earliest_time_in_any_order(rows):
     users, items, times = map(list, zip(*rows, strict=True))
     codes = np.arange(len(rows))
-    table = Rows(Ids.of(codes, users), Ids.of(codes, items), times=np.array(times))
+    table = RatingRows(Ids.of(codes, users), Ids.of(codes, items), times=np.array(times))
     data = prepare(table, DatasetSettings(name="demo"), Origin())
 
     earliest = {(user, item): time for user, item, time in sorted(rows, reverse=True)}

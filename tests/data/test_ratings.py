@@ -83,6 +83,7 @@ def test_every_form_gives_the_same_interactions(read, form):
     data = read(SAME[form])
     assert pairs(data) == [("007", "10"), ("007", "é"), ("7", "10"), ("8", "20")]
     assert seconds(data) == [1e9, 1e9 + 60, 1e9 + 120, 1e9 + 180]
+    assert data.ratings.tolist() == [4.5, 3, 1, 5]
     assert data.description.checksum == read(CLEAN).description.checksum
     assert pairs(read(SAME[form], min_rating=4.5)) == [("007", "10"), ("8", "20")]
 
@@ -103,7 +104,8 @@ def test_every_form_gives_the_same_interactions(read, form):
     ],
 )
 def test_settings_mend_what_cannot_be_told(read, content, keys):
-    assert read(content, **keys).description.checksum == read(CLEAN).description.checksum
+    data, clean = read(content, **keys), read(CLEAN)
+    assert (pairs(data), seconds(data)) == (pairs(clean), seconds(clean))
 
 
 @pytest.mark.parametrize(

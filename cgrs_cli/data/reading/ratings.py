@@ -20,21 +20,21 @@ from cgrs_cli.data.reading.records import SEPARATORS, Dialect
 from cgrs_cli.data.reading.table import CellError, Table
 from cgrs_cli.data.reading.text import Source
 from cgrs_cli.data.reading.times import read_times
-from cgrs_cli.data.reading.values import check_ratings, read_ids, read_rating_values
-from cgrs_cli.data.rows import Ids, Rows
+from cgrs_cli.data.reading.values import read_ids, read_rating_values
+from cgrs_cli.data.rows import Ids, RatingRows
 from cgrs_cli.data.settings import ROLES, DatasetSettings
 from cgrs_cli.errors import CgrsError
 
 _TIME = re.compile(r"\d{9,}([.,]\d*)?|.*\d+[-/. ]\w+[-/., ]+\d+.*|\d\.\d+[eE]\+?(0?[89]|1\d)")
 
 
-def read_ratings(path: Path, settings: DatasetSettings) -> Rows:
+def read_ratings(path: Path, settings: DatasetSettings) -> RatingRows:
     rows = _checked_rows(_read_table(path, settings), settings)
     pa.default_memory_pool().release_unused()
     return rows
 
 
-def _checked_rows(table: Table, settings: DatasetSettings) -> Rows:
+def _checked_rows(table: Table, settings: DatasetSettings) -> RatingRows:
     path = table.path
     if not len(table.columns["user"]):
         raise CgrsError(f"{path} has a header but no ratings")
@@ -97,17 +97,19 @@ def _usual_places(rows: list[list[str]]) -> dict[str, int]:
     return places
 
 
-def _interpret(table: Table, settings: DatasetSettings) -> Rows:
+def _interpret(table: Table, settings: DatasetSettings) -> RatingRows:
     readers: dict[str, Callable[[pa.ChunkedArray], Any]] = {
         "user": lambda column: read_ids(column, "user", table.names.get("user")),
         "item": lambda column: read_ids(column, "item"),
-        "rating": check_ratings if settings.min_rating is None else read_rating_values,
+        "rating": read_rating_values,
         "time": lambda column: read_times(column, settings.time_format),
     }
     with ThreadPoolExecutor() as pool:
         jobs = {role: pool.submit(readers[role], column) for role, column in table.columns.items()}
     found = {role: jobs[role].result() for role in ROLES if role in jobs}
-    rows = Rows(found["user"], found["item"], found.get("rating"), found.get("time"))
+    rows = RatingRows(found["user"], found["item"], found.get("rating"), found.get("time"))
+    if settings.min_rating is not None and rows.ratings is None:
+        raise CellError(0, "dataset.min_rating is set, but the rating column is empty")
     if _ends_in_a_total(rows.users) or _ends_in_a_total(rows.items):
         raise CellError(len(rows) - 1, "this looks like a row of totals. Remove it")
     return rows

@@ -53,20 +53,13 @@ def read_ids(column: pa.ChunkedArray, role: str, heading: str | None = None) -> 
     return Ids(spellings.per_row(distinct.codes), distinct.names)
 
 
-def read_rating_values(column: pa.ChunkedArray) -> np.ndarray:
+def read_rating_values(column: pa.ChunkedArray) -> np.ndarray | None:
+    """As float32. None for a column with no values at all."""
     spellings = _spellings(column)
-    return spellings.per_row(_ratings(spellings))
-
-
-def check_ratings(column: pa.ChunkedArray) -> None:
-    """Ratings that no filter needs are checked all the same: a bad one betrays a bad row."""
-    spellings = _spellings(column)
-    if any(spellings.texts):
-        _ratings(spellings)
-
-
-def _ratings(spellings: _Spellings) -> np.ndarray:
-    numbers = np.array([_number(text) for text in spellings.texts])
+    if not any(spellings.texts):
+        return None
+    with np.errstate(over="ignore"):
+        numbers = np.array([_number(text) for text in spellings.texts], np.float32)
     if not np.isfinite(numbers).all():
         row, text = spellings.first_of(~np.isfinite(numbers))
         found = f"{text[:80]!r} is not a plain number" if text else "is missing"
@@ -75,7 +68,7 @@ def _ratings(spellings: _Spellings) -> np.ndarray:
             f"the rating {found}. Mend or remove the row, or leave the ratings unread with "
             "dataset.columns: {rating: null}",
         )
-    return numbers
+    return spellings.per_row(numbers)
 
 
 def _number(text: str) -> float:
