@@ -83,7 +83,7 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 
 def _fit_to_tastes(random: np.random.Generator, shape: Synthetic) -> np.ndarray:
-    """Shape (tastes, items): how well each item suits each taste, from factors of falling weight."""
+    """Shape (tastes, items): how well each item suits each taste, by ever weaker factors."""
     tastes = random.normal(size=(shape.tastes, _FACTORS)) / np.arange(1, _FACTORS + 1) ** 0.75
     ranks = (tastes @ random.normal(size=(_FACTORS, shape.items))).argsort(axis=0).argsort(axis=0)
     return _FIT_LEVELS[ranks * len(_FIT_LEVELS) // shape.tastes]

@@ -41,7 +41,6 @@ def statistics(data):
     cut = np.nanquantile(times, 0.7)
     top = times[:, np.argsort(popularity)[-100:]]
     before = (top[:, :, None] < top[:, None, :]).sum(axis=0)
-    likeness = np.corrcoef(~np.isnan(top.T)) - np.eye(100)
     stars = np.bincount(data.ratings.astype(int))[1:] / len(users)
     return {
         "density": data.description.density,
@@ -50,7 +49,6 @@ def statistics(data):
         **{f"share of {star} stars": share for star, share in enumerate(stars, 1)},
         "spread of users' means": (np.bincount(users, data.ratings) / activity).std(),
         "spread of items' means": item_means.std(),
-        "likeness of neighbours": np.median(likeness.max(axis=1)),
         "share rated on the first day": np.mean(seconds(data) - first[users] < 86_400),
         "users on both sides of a cut": np.mean((first < cut) & (last >= cut)),
         "agreement on the order": np.maximum(before, before.T).sum() / (before + before.T).sum(),
@@ -62,13 +60,23 @@ def test_the_demo_resembles_movielens(demo, real_data):
     assert statistics(demo) == pytest.approx(statistics(real), rel=0.1)
 
 
-def test_the_demo_has_skew_tastes_and_a_time_order(demo):
+def test_the_demo_has_skew_and_a_time_order(demo):
     found = statistics(demo)
     assert found["Gini of users"] == pytest.approx(0.47, abs=0.02)
     assert found["Gini of items"] == pytest.approx(0.63, abs=0.02)
     assert found["share of 4 stars"] == pytest.approx(0.342, abs=0.001)
-    assert found["likeness of neighbours"] > 0.4
     assert found["agreement on the order"] > 0.65
+
+
+def test_users_who_choose_alike_rate_alike(demo):
+    ratings = np.full((1_000, 800), np.nan)
+    ratings[np.repeat(np.arange(1_000), np.diff(demo.indptr)), demo.items] = demo.ratings
+    ratings -= np.nanmean(ratings, axis=0)
+    ratings -= np.nanmean(ratings, axis=1, keepdims=True)
+    top = ratings[:, np.argsort(np.bincount(demo.items))[-40:]]
+    chosen, liked = np.corrcoef(~np.isnan(top.T)), np.corrcoef(np.nan_to_num(top.T))
+    pairs = np.triu_indices(40, 1)
+    assert np.corrcoef(chosen[pairs], liked[pairs])[0, 1] > 0.3
 
 
 def test_the_generator_meets_a_heavy_tailed_shape():
