@@ -11,7 +11,7 @@ import numpy as np
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import random_key
-from cgrs_cli.compute.sorting import sort_rows
+from cgrs_cli.compute.sorting import sort_with
 
 
 class Ranks(NamedTuple):
@@ -92,17 +92,21 @@ def _best_first(
     n, span = len(items), 1
     while span <= n:
         span *= 2
-    order, by_key, by_score = np.empty(n, np.uint32), np.empty(n), np.empty(n)
+    order, values = np.empty(n, np.uint32), np.empty(span)
+    for place in range(span):
+        values[place] = np.nan
     for place, item in enumerate(items):
-        order[place], by_score[place] = place, -scores[item]
-        by_key[place] = -np.float64(random_key(seed, np.int64(item)))
-    whole = np.zeros(2, np.int64)
-    whole[1] = n
-    sort_rows(whole, by_key, order)
-    sort_rows(whole, by_score, order)
-    values, keys = np.full(span, np.nan), np.empty(n, np.uint32)
+        order[place], values[place] = place, -scores[item]
+    sort_with(values[:n], order)
+    keys, start = np.empty(n), 0
     for place in range(n):
-        values[place], keys[place] = -by_score[order[place]], -by_key[order[place]]
+        keys[place] = -np.float64(random_key(seed, np.int64(items[order[place]])))
+        if values[place + 1] != values[place]:  # A run of equal scores ends here.
+            if place > start:
+                sort_with(keys[start : place + 1], order[start : place + 1])
+            start = place + 1
+    for place in range(n):
+        values[place], keys[place] = -values[place], -keys[place]
     return order, values, keys
 
 
@@ -131,15 +135,18 @@ def _count_others(
 
     between, tied = np.zeros(n + 1, np.int64), np.zeros(n + 1, np.int64)
     behind = np.zeros(n + 1, np.int64)
-    for item in range(len(scores)):
-        low = np.int64(outscored[item])
-        if values[low] == scores[item]:
-            tied[low] += 1
-            key, high = random_key(seed, item), run_end[low]
-            while low < high:
-                middle = (low + high) // 2
-                low, high = (middle + 1, high) if keys[middle] > key else (low, middle)
-            behind[low] += 1
-        else:
-            between[low] += scores[item] == scores[item]
+    tying, n_tying = np.empty(len(scores), np.uint32), 0
+    for item, score in enumerate(scores):
+        ties = values[outscored[item]] == score
+        between[outscored[item]] += (score == score) & (not ties)
+        tying[n_tying] = item
+        n_tying += ties
+    for item in tying[:n_tying]:
+        low, key = np.int64(outscored[item]), random_key(seed, np.int64(item))
+        tied[low] += 1
+        length = run_end[low] - low
+        while length > 1:
+            low += (keys[low + length // 2 - 1] > key) * (length // 2)
+            length -= length // 2
+        behind[low + (keys[low] > key)] += 1
     return between, tied, behind

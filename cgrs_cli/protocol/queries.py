@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
 
@@ -57,15 +58,22 @@ class Queries:
 
         Listed negatives narrow only the ranking metrics, so under `listed` every item is one.
         """
-        rule, taken = self.histories.goal.candidates, []
-        if rule in ("unseen", "group-unseen") and self.numbers is not None:
-            taken.append(self.own_items)
+        rule, groups = self.histories.goal.candidates, self.histories.groups
+        free = np.ones((len(self), self.histories.n_items), bool)
+        if rule in ("unseen", "group-unseen") and groups and self.numbers is not None:
+            alone = Rows.of_lengths(np.ones_like(self.numbers), self.numbers)
+            _strike(groups.histories.rows, alone, free)
         if rule == "unseen":
-            taken.append(self.histories.rows.join(self.members))
+            _strike(self.histories.rows, self.members, free)
         if self.barred is not None:
-            taken.append(self.barred.join(self.members))
-        n_items = self.histories.n_items
-        free = np.ones(len(self) * n_items, bool)
-        for items in taken:
-            free[items.repeat(np.arange(len(self)) * n_items) + items.values] = False
-        return free.reshape(len(self), n_items)
+            _strike(self.barred, self.members, free)
+        return free
+
+
+@kernel
+def _strike(items: Rows, owners: Rows, free: np.ndarray) -> None:
+    """In row `g` of `free`, unmark the items of everyone in row `g` of `owners`."""
+    for group, row in enumerate(free):
+        for owner in owners.values[owners.indptr[group] : owners.indptr[group + 1]]:
+            for item in items.values[items.indptr[owner] : items.indptr[owner + 1]]:
+                row[item] = False

@@ -71,7 +71,8 @@ class Scorer:
         if isinstance(self.model, GroupModel):
             scores = self.model.score_groups(queries)
             if not gives_probabilities:
-                return Prediction(np.where(queries.candidates, scores, np.nan), None)
+                np.putmask(scores, ~queries.candidates, np.nan)
+                return Prediction(scores, None)
             # A group with probabilities of its own counts as its only member.
             alone = Rows.of_lengths(np.ones(len(queries), np.int64), np.arange(len(queries)))
             probabilities = Probabilities.of(scores, alone, queries.candidates)
