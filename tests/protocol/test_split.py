@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -58,3 +59,44 @@ def test_validation_is_carved_from_the_training_data_alone(demo, kind):
     assert known | held == pairs(outer, outer.train.rows)
     assert len(held) / len(known | held) == pytest.approx(0.25, abs=0.03)
     assert set(inner.catalogue) == {item for _, item in known | held}
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_leave_one_out_tests_on_each_users_last_item_or_else_a_random_one(demo, timed):
+    data = demo if timed else replace(demo, times=None)
+    split, other = (split_data(data, SplitSettings(kind="leave-one-out"), seed) for seed in (1, 2))
+    assert set(split.test.rows.lengths) == {1}
+    assert split.train.goal.next_items == 1
+    if timed:
+        assert np.array_equal(split.test.times, np.maximum.reduceat(demo.times, demo.indptr[:-1]))
+    else:
+        assert len(pairs(split, split.test.rows) & pairs(other, other.test.rows)) < 100
+
+
+def test_each_repeat_steps_the_cut_back(demo):
+    settings = SplitSettings(kind="global-time", train=0.8, step=0.1)
+    trains = [split_data(demo, settings, 0, repeat=repeat).train for repeat in range(3)]
+    shares = np.array([len(train.times) / len(demo.times) for train in trains])
+    assert shares == pytest.approx([0.8, 0.7, 0.6], abs=0.001)
+    assert [train.goal.growth for train in trains] == pytest.approx([1 / 4, 3 / 7, 2 / 3])
+
+
+def test_ratings_stay_with_their_pairs(demo):
+    split = split_data(demo, SplitSettings(), seed=1)
+    rated = dict(zip(times_of(demo), demo.ratings, strict=True))
+    for part in (split.train, split.test):
+        keys = zip(part.rows.owners(), split.catalogue[part.rows.values], strict=True)
+        assert part.ratings.tolist() == [rated[key] for key in keys]
+
+
+def test_the_id_of_a_split_is_that_of_its_training_data_alone(demo):
+    held_out = np.arange(len(demo.items)) % 5 < 2
+
+    def split_id(**changes):
+        return split_data(
+            replace(demo, held_out=held_out, **changes), SplitSettings(), 0
+        ).train.split_id
+
+    assert split_id() == split_id(items=np.where(held_out, 0, demo.items).astype(np.int32))
+    assert split_id() != split_id(ratings=np.where(held_out, demo.ratings, 1))
+    assert split_id() != split_id(times=demo.times + ~held_out)
