@@ -49,6 +49,8 @@ class Histories:
     """None unless groups have histories of their own."""
     numbers: np.ndarray | None = None
     """Shape (users,): after `take`, each row's user number in the data, or -1 for a guest."""
+    counts: np.ndarray | None = None
+    """Shape (pairs,): how often each pair was consumed. Known only of groups' own items."""
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -98,7 +100,8 @@ class Histories:
         ]
         digest = hashlib.sha256(json.dumps(names).encode())
         items = np.searchsorted(used, np.arange(self.n_items)).astype(np.uint32)[self.rows.values]
-        for array in (self.rows.lengths[self.population], items, self.times, self.ratings):
+        lengths = self.rows.lengths[self.population]
+        for array in (lengths, items, self.times, self.ratings, self.counts):
             digest.update(b"none" if array is None else np.ascontiguousarray(array).data)
         if self.groups is not None:
             members = [self.user_ids[user] for user in self.groups.members.values]
@@ -151,5 +154,6 @@ class Histories:
         return self._shared[key]
 
     def _with_pairs(self, rows: Rows, chosen: np.ndarray) -> "Histories":
-        times, ratings = (None if a is None else a[chosen] for a in (self.times, self.ratings))
-        return replace(self, rows=rows, times=times, ratings=ratings)
+        columns = self.times, self.ratings, self.counts
+        times, ratings, counts = (None if column is None else column[chosen] for column in columns)
+        return replace(self, rows=rows, times=times, ratings=ratings, counts=counts)

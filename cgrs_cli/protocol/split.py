@@ -126,8 +126,7 @@ def _split_groups(users: Histories, listed: ListedGroups, settings: SplitSetting
     """The groups' own items are divided. All of their members' items train, but for the future."""
 
     def histories(items: GroupItems) -> Histories:
-        columns = {"rows": items.rows, "times": items.times, "ratings": items.ratings}
-        return replace(users, user_ids=listed.ids, **columns)  # type: ignore[arg-type]
+        return replace(users, user_ids=listed.ids, **vars(items))
 
     assert listed.train is not None
     users = replace(users, goal=_goal(histories(listed.train), settings))
