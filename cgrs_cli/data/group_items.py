@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.data import rows as table
 from cgrs_cli.data.extension import numbers_in
 from cgrs_cli.data.listed import GroupFiles, GroupItems
 from cgrs_cli.data.negatives import read_negatives
 from cgrs_cli.data.prepare import Origin, prepare
 from cgrs_cli.data.reading.ratings import read_ratings
+from cgrs_cli.data.rows import Ids, RatingRows
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.errors import CgrsError
 
@@ -21,11 +21,11 @@ from cgrs_cli.errors import CgrsError
 class OwnItems(NamedTuple):
     """The rows of the groups' files, which still name groups and items by their ids."""
 
-    train: table.Rows
+    train: RatingRows
     """Each pair once."""
     counts: np.ndarray
     """In how many rows of the file each pair of `train` is."""
-    test: table.Rows | None
+    test: RatingRows | None
     negatives: list[list[str]] | None
     """One list for each row of `test`."""
     notes: list[str]
@@ -55,7 +55,7 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
     assert files.train is not None
     notes: list[str] = []
 
-    def liked(path: Path, rows: table.Rows) -> tuple[table.Rows, np.ndarray]:
+    def liked(path: Path, rows: RatingRows) -> tuple[RatingRows, np.ndarray]:
         """The rows that `min_rating` leaves, and their places in `rows`."""
         if dataset.min_rating is None or rows.ratings is None:
             return rows, np.arange(len(rows))
@@ -85,7 +85,7 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
 
 def _read(
     path: Path, files: GroupFiles, group_ids: list[str], dataset: DatasetSettings
-) -> table.Rows:
+) -> RatingRows:
     shared = dataset.model_dump(include={"encoding", "time_format", "bad_rows"})
     rows = read_ratings(path, DatasetSettings(path=path, columns={"user": 1, "item": 2}, **shared))
     if unknown := sorted(set(rows.users.names).difference(group_ids)):
@@ -97,23 +97,23 @@ def _read(
     return rows
 
 
-def _merged(rows: table.Rows, path: Path) -> tuple[table.Rows, np.ndarray]:
+def _merged(rows: RatingRows, path: Path) -> tuple[RatingRows, np.ndarray]:
     """Each pair once, sorted by group and item, and how many rows it had."""
     pairs = prepare(rows, DatasetSettings(path=path), Origin())
     groups = np.repeat(np.arange(len(pairs.user_ids), dtype=np.int32), np.diff(pairs.indptr))
-    ids = table.Ids(groups, list(pairs.user_ids)), table.Ids(pairs.items, list(pairs.item_ids))
+    ids = Ids(groups, list(pairs.user_ids)), Ids(pairs.items, list(pairs.item_ids))
     keys = rows.users.codes.astype(np.int64) << 32 | rows.items.codes
-    return table.Rows(*ids, pairs.ratings, pairs.times), np.unique(keys, return_counts=True)[1]
+    return RatingRows(*ids, pairs.ratings, pairs.times), np.unique(keys, return_counts=True)[1]
 
 
-def _order(rows: table.Rows, groups: np.ndarray, items: np.ndarray) -> np.ndarray:
+def _order(rows: RatingRows, groups: np.ndarray, items: np.ndarray) -> np.ndarray:
     """By group and item, and then by all else, so that the order of a file never counts."""
     others = [column for column in (rows.ratings, rows.times) if column is not None]
     return np.lexsort([*others, items, groups])
 
 
 def _by_group(
-    rows: table.Rows, group_ids: list[str], item_ids: Sequence[str]
+    rows: RatingRows, group_ids: list[str], item_ids: Sequence[str]
 ) -> tuple[GroupItems, np.ndarray]:
     """The rows as numbers, and the place in `rows` that each came from."""
     groups = numbers_in(group_ids, rows.users.names)[rows.users.codes]
