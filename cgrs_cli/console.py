@@ -1,13 +1,17 @@
 """The terminal: messages and progress bars on standard error, and plain tables."""
 
+import io
 import logging
+import os
 import re
 import sys
-from collections.abc import Container
-from typing import Any
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO
 
 log = logging.getLogger("cgrs")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TERMINAL_CODE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def configure(quiet: bool = False) -> None:
@@ -17,12 +21,68 @@ def configure(quiet: bool = False) -> None:
     log.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
+@contextmanager
+def safe_output() -> Iterator[None]:
+    """Within the block, whatever is printed goes through `_Output`."""
+    with redirect_stdout(_Output(sys.stdout)), redirect_stderr(_Output(sys.stderr)):
+        yield
+
+
+class _Output(io.TextIOBase):
+    """A stream that takes any text, cannot steer a terminal, and outlives its reader.
+
+    A file or a pipe gets UTF-8, so that no id or title is lost. A control character is spelt as
+    JSON spells it.
+    """
+
+    encoding = "utf-8"
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self.stream = stream or io.StringIO()
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+    def write(self, text: str) -> int:
+        self._unless_unread(self.stream.write, _defused(text))
+        return len(text)
+
+    def flush(self) -> None:
+        if not self.stream.closed:
+            self._unless_unread(self.stream.flush)
+
+    def isatty(self) -> bool:
+        return self.stream.isatty()
+
+    def fileno(self) -> int:
+        return self.stream.fileno()
+
+    def _unless_unread(self, action: Callable[..., object], *arguments: str) -> None:
+        """Once a pipe has closed, as under `| head`, the work goes on and its output is dropped."""
+        try:
+            action(*arguments)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+
+
+def _defused(text: str) -> str:
+    return _TERMINAL_CODE.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
+
+
 def progress(description: str, total: int | None, **options: Any) -> Any:
     """A tqdm bar that shows on a terminal and stays out of logs."""
     from tqdm import tqdm
 
     shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-    return tqdm(desc=description, total=total, disable=not shown, leave=False, **options)
+    terminal = sys.stderr.stream if isinstance(sys.stderr, _Output) else sys.stderr
+    return tqdm(
+        desc=_defused(description),
+        total=total,
+        file=terminal,
+        disable=not shown,
+        leave=False,
+        **options,
+    )
 
 
 def aligned(rows: list[list[str]], numbers: Container[int]) -> str:

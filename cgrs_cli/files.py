@@ -1,8 +1,9 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writing files so that a crash never leaves half of one, and finding a place for caches."""
 
 import os
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -26,3 +27,23 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path | None:
+    """A folder of this user's for what can be made again: in their home, or else a temporary one.
+
+    Code is loaded from it, so it is never in the working folder, nor open to other users.
+    """
+    with suppress(OSError, RuntimeError):
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cgrs"
+        if home.is_absolute():
+            home.mkdir(parents=True, exist_ok=True)
+            if os.access(home, os.W_OK):
+                return home
+    with suppress(OSError, AttributeError):  # Windows has no user numbers.
+        own = Path(tempfile.gettempdir(), f"cgrs-{os.getuid()}")
+        if own.parent != Path.cwd():
+            own.mkdir(mode=0o700, exist_ok=True)
+            if own.lstat().st_uid == os.getuid() and not own.lstat().st_mode & 0o077:
+                return own
+    return None

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from typing import Any
 
 import click
@@ -13,9 +14,14 @@ from cgrs_cli.commands.preprocess import preprocess
 from cgrs_cli.commands.recommend import recommend
 from cgrs_cli.commands.report import report
 from cgrs_cli.commands.run import run
+from cgrs_cli.files import cache_folder
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with console.safe_output():
+            return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         console.configure()
         with reporting():
@@ -32,6 +38,9 @@ def main() -> None:
     # The libraries make many objects and little garbage: look for it rarely, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # With no home to write to, Matplotlib would warn, and list the fonts again in every process.
+    if not os.access(os.path.expanduser("~"), os.W_OK) and (own := cache_folder()):  # noqa: PTH111
+        os.environ.setdefault("MPLCONFIGDIR", str(own / "matplotlib"))
 
 
 for command in (download, preprocess, run, report, recommend):

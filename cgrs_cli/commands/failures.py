@@ -16,8 +16,6 @@ def reporting() -> Iterator[None]:
     """Turn what a user can mend into a message and an exit status."""
     try:
         yield
-    except BrokenPipeError:
-        raise
     except (CgrsError, OSError, MemoryError) as error:
         cause = "out of memory" if isinstance(error, MemoryError) else error
         click.echo(f"Error: {cause}", err=True)

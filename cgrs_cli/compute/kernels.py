@@ -6,12 +6,15 @@ from typing import Any
 import numba
 from numba.core import event
 
+from cgrs_cli.compute.kernel_cache import KernelCache
 from cgrs_cli.console import log
 
-kernel: Callable[[Callable[..., Any]], Any] = numba.njit(
-    cache=True, nogil=True, error_model="numpy"
-)
-"""Compile on first use and keep the result on disk. Kernels free the GIL, so threads scale."""
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use and keep the result on disk. Kernels free the GIL, so threads scale."""
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = KernelCache(function)
+    return compiled
 
 
 class _Announcer(event.Listener):

@@ -4,7 +4,6 @@ Work is always cut into the same pieces, and BLAS runs on one thread inside each
 jobs never changes a single bit.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,16 +13,13 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
 from threadpoolctl import threadpool_limits
 
+from cgrs_cli.compute.resources import cores
+
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 # A worker starts with an empty context, so work that a worker shares out stays on its thread.
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

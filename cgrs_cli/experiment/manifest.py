@@ -1,13 +1,11 @@
 """`manifest.json`: what a results folder was made from, and what qualifies it."""
 
 import platform
-import sys
 from dataclasses import asdict
 from typing import Any
 
-import psutil
-
 from cgrs_cli import __version__
+from cgrs_cli.compute.resources import peak_memory
 from cgrs_cli.config.schema import Config
 from cgrs_cli.experiment.checkpoints import Checkpoints
 from cgrs_cli.experiment.plan import Point, Task, distinct
@@ -49,7 +47,7 @@ def describe(config: Config, tasks: list[Task], saved: Checkpoints) -> dict[str,
         "chosen": list(chosen.values()),
         "notes": list(dict.fromkeys(notes)),
         "versions": {"cgrs": __version__, "python": platform.python_version()} | library_versions(),
-        "peak_memory_mb": round(_peak_bytes() / 1e6),
+        "peak_memory_mb": round(peak_memory() / 1e6),
     }
 
 
@@ -68,12 +66,3 @@ def _variant(point: Point) -> dict[str, Any]:
         "candidates": point.candidates,
         "calibrated_by": point.by,
     }
-
-
-def _peak_bytes() -> int:
-    if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

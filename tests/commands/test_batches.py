@@ -2,26 +2,16 @@
 
 import itertools
 import resource
-import shlex
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
 from cgrs_cli.results.directory import ResultsFolder
-from tests.commands.folders import SMALL, contents
+from tests.commands.folders import SMALL, contents, start
 
 LONG = f"{SMALL} --set repeats=25"
-
-
-def start(line, **options):
-    command = [Path(sys.executable).with_name("cgrs"), *shlex.split(line)]
-    return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
-    )
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
