@@ -33,6 +33,9 @@ def cases(folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
     config = {"dataset": "ml-latest-small", "split": "global-time", "groups": {"sizes": [2, 5, 10]}}
     yield "latest-small, `global-time`, groups of 2, 5 and 10", "all", config
 
+    config = {"dataset": "ml-100k", "groups": {"sizes": 10, "kinds": "divergent"}}
+    yield "100K, divergent groups of 10", "all", config
+
     groups = [",".join(rng.permutation(data.user_ids)[:size]) for size in [2] * 300 + [20] * 100]
     (folder / "groups.txt").write_text("".join(f"g{n} {g}\n" for n, g in enumerate(groups)))
     config = {"dataset": "ml-100k", "groups": {"file": folder / "groups.txt"}}

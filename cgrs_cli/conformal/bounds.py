@@ -22,11 +22,14 @@ _SUMMING_ERROR = 1e-7  # in groups: sums of losses that are this close to the bu
 _REUSES = 5
 
 
-def effective_groups(members: Rows) -> int:
+def effective_groups(members: Rows, worst_member: bool = False) -> int:
     """What groups that share members are worth, in independent ones.
 
     G distinct groups of mean size g, drawn from V people, count as min(G, V, 5 × (⌊V/g⌋ − 1)).
     This is a rule from trials, not a theorem. Groups that share no member all count.
+
+    Where a loss is that of the `worst_member`, one person can decide it for every group that they
+    are in. There V/g is also at most G over the groups of the busiest person, less what chance adds.
     """
     people, codes = np.unique(members.values, return_inverse=True)
     filled = members.lengths > 0
@@ -34,6 +37,9 @@ def effective_groups(members: Rows) -> int:
         return int(filled.sum())
     distinct = len(np.unique(members.totals(derive_many(len(people), "people")[codes])[filled]))
     disjoint = len(people) * int(filled.sum()) // len(members.values)
+    busiest = np.bincount(codes).max()
+    if worst_member and (beyond_chance := busiest - 3 * np.sqrt(busiest)) > 0:
+        disjoint = min(disjoint, int(filled.sum() / beyond_chance))
     return min(distinct, len(people), _REUSES * (disjoint - 1))
 
 

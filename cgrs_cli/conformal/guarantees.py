@@ -27,6 +27,8 @@ class Guarantee(NamedTuple):
     """The method's own order is cut by rank, not by score."""
     by_popularity: bool = False
     """The promise can be kept within each band of items."""
+    worst_member: bool = False
+    """One member alone can decide a group's loss."""
 
     def order(
         self,
@@ -58,6 +60,7 @@ _GUARANTEES = [
         losses.worst_miss_rate_steps,
         Probabilities.share_of_members,
         by_popularity=True,
+        worst_member=True,
     ),
     Guarantee(
         "hit",

@@ -50,7 +50,7 @@ class Sample(NamedTuple):
             Pairs.concatenate([least, pairs]),
             self._shuffled_groups(rising),
             guarantee.steps(self.truth, rising),
-            effective_groups(self._served_members(chosen)),
+            effective_groups(self._served_members(chosen), guarantee.worst_member),
         )
 
     def tested_thresholds(

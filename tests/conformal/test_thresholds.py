@@ -112,7 +112,7 @@ def test_the_betting_test(losses, epsilon):
 @pytest.mark.parametrize("epsilon", [0.05, 0.1, 0.3])
 def test_coverage_has_the_threshold_of_mapie(epsilon):
     chances, relevant = world(0, 300, members=1, items=40)
-    scores, relevant = chances[:, 0].round(3), relevant[:, 0]
+    scores, relevant = (chances[:, 0] * 200).round() / 200, relevant[:, 0]
     scores, relevant = scores[relevant.any(axis=1)], relevant[relevant.any(axis=1)]
     # MAPIE keeps what lies above a threshold of its grid, so one goes just under each score.
     mapie = MultiLabelClassificationController(
@@ -120,7 +120,7 @@ def test_coverage_has_the_threshold_of_mapie(epsilon):
         "recall",
         "crc",
         target_level=1 - epsilon,
-        predict_params=np.arange(1001) / 1000 - 0.0005,
+        predict_params=np.arange(201) / 200 - 0.0005,
     )
     mapie.calibrate(scores, relevant.astype(int))
     ours = conformal.calibrate(scores, relevant, "coverage", epsilon).threshold
@@ -136,6 +136,16 @@ def test_groups_that_share_members_count_for_fewer(groups, size, people, expecte
     members = np.array([rng.permutation(people)[:size] for _ in range(groups)])
     members[: people // size] = np.arange(people // size * size).reshape(-1, size)[:groups]
     assert effective_groups(Rows.of_lists(members)) == expected
+
+
+def test_one_member_in_most_groups_leaves_little_evidence_about_the_worst_served():
+    scores, relevant = np.ones((200, 1)), np.ones((200, 2, 1))
+    members = np.array([(0 if g < 100 else 1000 + g, 1 + g) for g in range(200)])
+    found = [
+        conformal.calibrate(scores, relevant, name, members=members).rule.groups.item()
+        for name in ("coverage", "member-coverage")
+    ]
+    assert found == [200, 5]  # 5 × (⌊200 / (100 − 30)⌋ − 1)
 
 
 def test_a_group_that_is_listed_again_counts_once():
