@@ -2,13 +2,29 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import rankdata
+from scipy.stats import gmean, rankdata
 
-from cgrs_cli.recommenders import list_builders
-from cgrs_cli.recommenders.aggregation import STRATEGIES
+from cgrs_cli.compute.radix import ranked_candidates
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.seeds import derive_many, random_keys
+from cgrs_cli.recommenders.aggregation import STRATEGIES, Votes, aggregate
+from tests.builders import fitted, groups_of, split_of
 
 SCORES = np.array([[4.0, 2.0, 0.0, 2.0], [-1.0, 1.0, 3.0, 2.0]])
-KEYS = np.arange(4, dtype=np.uint32)
+
+
+def joined(name, scores, *depth):
+    """The scores of one group whose members take turns in the order of the rows."""
+    members, candidates = Rows.of_lists([range(len(scores))]), np.ones((1, scores.shape[1]), bool)
+    return STRATEGIES[name](Votes(scores, members, candidates, derive_many(1, 0), *depth))[0]
+
+
+def list_of(name, scores, *depth):
+    return np.argsort(-joined(name, scores, *depth)).tolist()
+
+
+def unit_scale(scores):
+    return (scores - scores.min(axis=1, keepdims=True)) / np.ptp(scores, axis=1, keepdims=True)
 
 
 @pytest.mark.parametrize(
@@ -23,54 +39,115 @@ KEYS = np.arange(4, dtype=np.uint32)
     ],
 )
 def test_by_hand(name, expected):
-    assert STRATEGIES[name](SCORES, KEYS) == pytest.approx(expected)
+    assert joined(name, SCORES) == pytest.approx(expected)
+
+
+def test_a_member_with_no_preference_leaves_the_product_to_the_others():
+    found = joined("multiplicative", np.array([[4.0, 1.0, 0.0], [7.0, 7.0, 7.0]]))
+    assert found == pytest.approx([1, 0.5, 0])
+
+
+def test_fairness_goes_back_and_forth():
+    owners = np.arange(12) // 4
+    scores = (owners == np.arange(3)[:, None]) * np.arange(1.0, 13)
+    assert "".join("ABC"[owners[item]] for item in list_of("fairness", scores)) == "ABCCBAABCCBA"
 
 
 @st.composite
 def tables(draw):
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
-    scores = rng.random((draw(st.integers(1, 4)), draw(st.integers(8, 20))))
-    return scores, draw(st.integers(2, 8))
+    return rng.random((draw(st.integers(1, 4)), draw(st.integers(2, 20))))
 
 
-def assert_greedy(picks, n_items, value):
+def assert_greedy(picks, value):
     """Each pick is as good as any item that was left."""
-    assert len(set(picks)) == len(picks)
     for place, pick in enumerate(picks):
-        best = max(
-            value(picks[:place], item) for item in range(n_items) if item not in picks[:place]
-        )
+        best = max(value(picks[:place], item) for item in picks[place:])
         assert value(picks[:place], pick) == pytest.approx(best)
 
 
-@given(tables())
-def test_gfar_against_its_definition(table):
-    scores, places = table
-    borda = (places - rankdata(-scores, axis=1)).clip(0)
+@given(tables(), st.integers(2, 25))
+def test_gfar_against_its_definition(scores, depth):
+    borda = (min(depth, scores.shape[1]) - rankdata(-scores, axis=1)).clip(0)
     relevant = borda / borda.sum(axis=1, keepdims=True)
 
     def served(earlier, item):
         return (1 - np.prod(1 - relevant[:, [*earlier, item]], axis=1)).sum()
 
-    assert_greedy(list_builders.gfar(scores, places).tolist(), scores.shape[1], served)
+    assert_greedy(list_of("gfar", scores, depth), served)
+
+
+def test_gfar_gives_equal_gains_to_the_higher_average():
+    scores = np.array([[9.0, 8, 6, 0, 0], [0, 8, 9, 1, 0]])
+    assert list_of("gfar", scores, 3)[0] == 1  # Items 0, 1 and 2 have two points each.
+
+
+def test_gfar_takes_twenty_favourites_as_relevant_unless_told_otherwise(demo_split):
+    groups = groups_of(demo_split.train, [0, 1, 2], [3, 4])
+    default, twenty, deeper = (
+        fitted(demo_split.train, "association", aggregate="gfar", **depth).predict(groups).scores
+        for depth in ({}, {"borda_depth": 20}, {"borda_depth": 21})
+    )
+    assert np.array_equal(default, twenty, equal_nan=True)
+    assert not np.array_equal(default, deeper, equal_nan=True)
 
 
 @given(tables())
-def test_ep_fuzzda_against_its_definition(table):
-    utility, places = table
+def test_ep_fuzzda_against_its_definition(scores):
+    utility = unit_scale(scores)
 
     def gain(earlier, item):
         owed = utility[:, [*earlier, item]].sum() / len(utility) - utility[:, earlier].sum(axis=1)
         return np.minimum(utility[:, item], owed.clip(0)).sum()
 
-    assert_greedy(list_builders.ep_fuzzda(utility, places).tolist(), utility.shape[1], gain)
+    assert_greedy(list_of("ep-fuzzda", scores), gain)
 
 
 @pytest.mark.parametrize("name", ["fairness", "gfar", "ep-fuzzda"])
-def test_a_list_of_a_hundred_is_followed_by_the_average(name):
-    scores = np.random.default_rng(0).random((3, 250))
-    found = STRATEGIES[name](scores, np.arange(250, dtype=np.uint32))
+@pytest.mark.parametrize("members", [12, 130])
+def test_a_list_of_a_hundred_is_followed_by_the_average(name, members):
+    scores = np.random.default_rng(0).random((members, 250))
+    found = joined(name, scores)
     averages = scores.mean(axis=0)[np.argsort(-found)]
     assert sorted(-found) == list(range(1, 251))
     assert np.all(np.diff(averages[100:]) < 0)
-    assert not np.all(np.diff(averages[:100]) < 0)
+    assert not np.all(np.diff(averages[90:101]) < 0)
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_only_a_groups_members_and_candidates_count(name):
+    """The batch has groups with several candidates, with one, and with none."""
+    train = split_of(["AB", "BC", "D", "ABCDEFGHI", "J"]).train
+    members = [[0, 1, 2], [3], [3, 4], [4, 0]]
+    groups, rng = groups_of(train, *members), np.random.default_rng(0)
+    table = rng.random((5, 10))
+    found = aggregate(name, table, groups.members, groups, None)
+    assert np.array_equal(~np.isnan(found), groups.candidates)
+
+    for group, users in enumerate(members):
+        kept = np.outer(np.isin(np.arange(5), users), groups.candidates[group])
+        others = np.where(kept, table, rng.normal(0, 9, table.shape))
+        alone = groups_of(train, *(row[::-1] for row in members)).take(np.array([group]))
+        again = aggregate(name, others, alone.members, alone, None)
+        assert np.array_equal(again[0], found[group], equal_nan=True)
+    if name == "multiplicative":
+        own = unit_scale(table[:3, groups.candidates[0]])
+        assert found[0, groups.candidates[0]] == pytest.approx(gmean(own))
+
+
+@pytest.mark.parametrize("n_items", [1, 20, 3000])
+def test_candidates_are_ranked_by_score_and_then_by_key(n_items):
+    rng = np.random.default_rng(n_items)
+    pools = [
+        rng.normal(size=n_items) ** 3,
+        [0.0, -0.0, np.inf, -np.inf, 5e-324, -5e-324],
+        1 + np.arange(9) * 2.0**-52,
+        -1e9 - rng.random(n_items),
+        rng.random(n_items // 10 + 1),
+    ]
+    scores = np.array([rng.choice(pool, n_items) for pool in pools])
+    candidates, seeds = rng.random(scores.shape) < 0.9, derive_many(len(pools), 0)
+    ranked = ranked_candidates(scores, candidates, seeds)
+    for group, seed in enumerate(seeds):
+        order = np.lexsort([random_keys(seed, n_items), scores[group]])[::-1]
+        assert ranked.row(group).tolist() == order[candidates[group, order]].tolist()
