@@ -29,7 +29,7 @@ def effective_groups(members: Rows, worst_member: bool = False) -> int:
     This is a rule from trials, not a theorem. Groups that share no member all count.
 
     Where a loss is that of the `worst_member`, one person can decide it for every group that they
-    are in. There V/g is also at most G over the groups of the busiest person, less what chance adds.
+    are in. There V/g is also at most G over the busiest person's groups, less what chance adds.
     """
     people, codes = np.unique(members.values, return_inverse=True)
     filled = members.lengths > 0
