@@ -83,7 +83,8 @@ def _total(values: np.ndarray) -> float:
 
 @kernel
 def _normalise(rows: np.ndarray) -> None:
-    for row in rows:
+    for group in range(len(rows)):
+        row = rows[group]
         total = _total(row)
         for item in range(len(row)):
             row[item] /= total

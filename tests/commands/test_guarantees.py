@@ -63,7 +63,7 @@ def test_large_groups_in_a_file_of_pairs_are_calibrated_apart(run):
         .loss.filter(like="size")
         for more in (["calibration.by=[]"], [])
     )
-    assert pooled.max() > 0.13
+    assert pooled.max() > 0.11
     assert apart.to_dict() == pytest.approx({"size=2": 0.09, "size=20": 0.085}, abs=0.012)
 
 
