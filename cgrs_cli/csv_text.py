@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 # What a spreadsheet would run. Ids such as -5 and @ann cannot call anything, and stay as they are.
-_FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
+FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
@@ -53,5 +53,5 @@ def number_lines(table: "np.ndarray") -> list[str]:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        return f"'{value}" if FORMULA.match(value) else value
     return "" if value != value else value

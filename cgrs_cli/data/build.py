@@ -9,9 +9,9 @@ from cgrs_cli.data import releases, synthetic
 from cgrs_cli.data.benchmarks import Benchmark
 from cgrs_cli.data.catalogue import Dataset, Synthetic
 from cgrs_cli.data.interactions import Interactions
-from cgrs_cli.data.location import digest
 from cgrs_cli.data.prepare import Origin, join, prepare
 from cgrs_cli.data.settings import ROLES, DatasetSettings
+from cgrs_cli.data.sources import source_digest
 from cgrs_cli.errors import CgrsError
 
 
@@ -65,8 +65,11 @@ def _from_files(
                 "Give both files the same order of columns and the same spelling of ids"
             )
         rows = join(rows, test)
-    titles = read_titles(settings.titles, settings, rows.items.names) if settings.titles else None
+    titles = None
+    if settings.titles:
+        titles, reading = read_titles(settings.titles, settings, rows.items.names)
+        rows = replace(rows, reading=f"{rows.reading} {reading}")
     with ThreadPoolExecutor() as pool:  # Hash the file on the core that sorting leaves idle.
-        hashing = pool.submit(lambda: sha256 or digest(path))
+        hashing = pool.submit(lambda: sha256 or source_digest(path))
         data = prepare(rows, settings, replace(origin, titles=titles))
     return replace(data, description=replace(data.description, source_sha256=hashing.result()))

@@ -9,10 +9,11 @@ from typing import Any
 from cgrs_cli import __version__
 from cgrs_cli.archives import Archive, read_archive, write_archive
 from cgrs_cli.data.interactions import Description, Interactions
-from cgrs_cli.data.location import data_folder, digest
+from cgrs_cli.data.location import data_folder
 from cgrs_cli.data.settings import DatasetSettings
+from cgrs_cli.data.sources import files_of, source_digest
 
-FORMAT = 6
+FORMAT = 7
 """Raise this when the same files and settings come to give other contents."""
 HASHED_BYTES = 64 << 20
 _ARRAYS = ("indptr", "items", "times", "held_out", "ratings", "filtered")
@@ -32,11 +33,11 @@ def stamp(sources: list[Path]) -> str:
     """Changes whenever a source does: by its content, or for a large file by its metadata."""
     marks: list[object] = [FORMAT, __version__]
     for source in sources:
-        status = source.stat()
-        if status.st_size <= HASHED_BYTES:
-            marks.append(digest(source))
+        files = {str(file.relative_to(source)): file.stat() for file in files_of(source)}
+        if sum(status.st_size for status in files.values()) <= HASHED_BYTES:
+            marks.append(source_digest(source))
         else:
-            marks.append([status.st_size, status.st_mtime_ns, status.st_ctime_ns])
+            marks.append({f: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for f, s in files.items()})
     return json.dumps(marks)
 
 

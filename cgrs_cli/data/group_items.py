@@ -86,8 +86,8 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
 def _read(
     path: Path, files: GroupFiles, group_ids: list[str], dataset: DatasetSettings
 ) -> RatingRows:
-    shared = dataset.model_dump(include={"encoding", "time_format", "bad_rows"})
-    rows = read_ratings(path, DatasetSettings(path=path, columns={"user": 1, "item": 2}, **shared))
+    shared = dataset.model_dump(include={"encoding", "time_format", "bad_rows", "min_rating"})
+    rows = read_ratings(path, DatasetSettings(path=path, **shared), of_groups=True)
     if unknown := sorted(set(rows.users.names).difference(group_ids)):
         raise CgrsError(
             f"{len(unknown):,} group(s) of {path}, such as {unknown[0][:80]!r}, are not in "

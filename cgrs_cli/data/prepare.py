@@ -33,11 +33,13 @@ def join(train: RatingRows, test: RatingRows) -> RatingRows:
         times = np.concatenate([train.times, later])
     held_out = np.repeat([False, True], [len(train), len(test)])
     users, items = train.users.followed_by(test.users), train.items.followed_by(test.items)
-    return RatingRows(users, items, ratings, times, held_out)
+    reading = " ".join(filter(None, [train.reading, test.reading]))
+    bad_rows = train.bad_rows + test.bad_rows
+    return RatingRows(users, items, ratings, times, held_out, reading, bad_rows)
 
 
 def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Interactions:
-    dropped: Counter[str] = Counter()
+    dropped: Counter[str] = Counter({"bad rows": rows.bad_rows} if rows.bad_rows else {})
     unfiltered = rows
     if settings.min_rating is not None:
         assert rows.ratings is not None, "the reader refuses min_rating without ratings"
@@ -48,12 +50,11 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         raise CgrsError(f"{settings.test} leaves nothing to test on (rows dropped: {reasons})")
 
+    rows = rows.without_unused_ids() if dropped else rows
     users, items = rows.users, rows.items
-    if dropped:
-        users, items = users.without_unused(), items.without_unused()
     indptr = np.searchsorted(users.codes, np.arange(len(users.names) + 1, dtype=np.int32))
     times = rows.times if _has_usable_times(rows) else None
-    ratings = None if rows.ratings is None else rows.ratings.astype(np.float32)
+    ratings = None if rows.ratings is None else rows.ratings.astype(np.float32, copy=False)
     content = [indptr, items.codes, times, rows.held_out, ratings]
     description = Description(
         name=settings.label,
@@ -67,6 +68,7 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         checksum=_checksum([users.names, items.names], content),
         source_sha256=None,
         citation=origin.citation,
+        reading=None if origin.citation else rows.reading,  # A published dataset is not one's own.
         rating_scale=origin.rating_scale,
     )
     titles = [origin.titles.get(item, "") for item in items.names] if origin.titles else None
@@ -74,22 +76,30 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         *(indptr, items.codes, times, rows.held_out, users.names, items.names, titles),
         description=description,
         ratings=ratings,
-        filtered=_below(settings.min_rating, unfiltered, users.names, items.names),
+        filtered=_filtered(unfiltered, settings.min_rating, rows),
     )
 
 
-def _below(
-    min_rating: float | None, rows: RatingRows, users: list[str], items: list[str]
-) -> np.ndarray | None:
-    """Shape (pairs, 2): the rows rated too low, among the users and items that remain."""
+def _filtered(rows: RatingRows, min_rating: float | None, kept: RatingRows) -> np.ndarray | None:
+    """Shape (pairs, 2): the pairs only ever rated too low, of the users and items that remain."""
     if min_rating is None or rows.ratings is None:
         return None
-    rows, columns = rows.take(rows.ratings < min_rating), []
-    for ids, remaining in ((rows.users, users), (rows.items, items)):
-        numbers = {name: number for number, name in enumerate(remaining)}
-        columns.append(np.array([numbers.get(name, -1) for name in ids.names], np.int32)[ids.codes])
-    pairs = np.column_stack(columns)
-    return pairs[(pairs >= 0).all(axis=1)]
+    low, columns = rows.ratings < min_rating, []
+    for ids, remaining in ((rows.users, kept.users), (rows.items, kept.items)):
+        numbers = {name: number for number, name in enumerate(remaining.names)}
+        renumbered = np.array([numbers.get(name, -1) for name in ids.names], np.int32)
+        columns.append(renumbered[ids.codes[low]])
+    keys = _keys(*columns)
+    keys = np.sort(keys[keys >= 0])
+    kept_keys = _keys(kept.users.codes, kept.items.codes)
+    is_kept = kept_keys.take(np.searchsorted(kept_keys, keys), mode="clip") == keys
+    keys = keys[~is_kept & (np.diff(keys, prepend=-1) > 0)]
+    return np.column_stack([(keys >> 32).astype(np.int32), keys.astype(np.int32)])
+
+
+def _keys(users: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """One number a pair, in the order of user and item. It is negative if either of them is."""
+    return users.astype(np.int64) << 32 | items
 
 
 def _keep(rows: RatingRows, kept: np.ndarray, reason: str, dropped: Counter[str]) -> RatingRows:

@@ -1,6 +1,6 @@
 """Ratings as a file or the generator gives them: in any order, with pairs perhaps repeated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,17 +43,23 @@ class RatingRows:
     times: np.ndarray | None = None
     """int64 microseconds since 1970."""
     held_out: np.ndarray | None = None
+    reading: str | None = None
+    """How the rows were read from their files, as sentences."""
+    bad_rows: int = 0
+    """How many rows the reader dropped."""
 
     def __len__(self) -> int:
         return len(self.users.codes)
 
     def take(self, chosen: np.ndarray) -> "RatingRows":
         """The rows that a mask or a list of positions picks."""
-        return RatingRows(
-            Ids(self.users.codes[chosen], self.users.names),
-            Ids(self.items.codes[chosen], self.items.names),
-            *(
-                None if column is None else column[chosen]
-                for column in (self.ratings, self.times, self.held_out)
-            ),
+        columns = {name: getattr(self, name) for name in ("ratings", "times", "held_out")}
+        return replace(
+            self,
+            users=Ids(self.users.codes[chosen], self.users.names),
+            items=Ids(self.items.codes[chosen], self.items.names),
+            **{name: column[chosen] for name, column in columns.items() if column is not None},
         )
+
+    def without_unused_ids(self) -> "RatingRows":
+        return replace(self, users=self.users.without_unused(), items=self.items.without_unused())

@@ -1,13 +1,14 @@
 """The `dataset` section of a config."""
 
 import codecs
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from cgrs_cli.data import catalogue
 from cgrs_cli.errors import suggest
-from cgrs_cli.settings import Count, InputFile, Numeric, Settings
+from cgrs_cli.settings import AnyCase, Count, InputFile, InputPath, Numeric, Settings
 
 ROLES = ("user", "item", "rating", "time")
 TITLE_ROLES = ("item", "title")
@@ -79,21 +80,32 @@ def _time_format(given: str) -> str:
     return given.lower()
 
 
+def _existing(path: Path) -> Path:
+    if not (path.is_file() or path.is_dir()):
+        raise ValueError(f"there is no file {path} (paths are relative to the config file)")
+    return path
+
+
+_FileOrFolder = Annotated[InputPath, AfterValidator(_existing)]
+
+
 class DatasetSettings(Settings):
     """A dataset from the catalogue (`name`) or a user's file (`path`), and the filters on it."""
 
     name: Annotated[str, Field(min_length=1)] | None = None
-    path: InputFile | None = None
-    test: InputFile | None = None
+    path: _FileOrFolder | None = None
+    test: _FileOrFolder | None = None
     titles: InputFile | None = None
     columns: Annotated[Columns, _columns_of(ROLES)] | None = None
     title_columns: Annotated[Columns, _columns_of(TITLE_ROLES)] | None = None
+    layout: Annotated[Literal["table", "lists"], AnyCase] | None = None
     separator: Annotated[str, AfterValidator(_separator)] | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     header: bool | None = None
     skip_lines: Annotated[int, Field(ge=0), Numeric] = 0
     quotes: bool = True
     time_format: Annotated[str, AfterValidator(_time_format)] | None = None
+    bad_rows: Annotated[Literal["refuse", "drop"], AnyCase] = "refuse"
     min_rating: Annotated[float, Numeric] | None = None
     min_user_items: Count = 1
     min_item_users: Count = 1
@@ -108,6 +120,8 @@ class DatasetSettings(Settings):
         if self.path is not None:
             if self.test is not None and self.test.samefile(self.path):
                 raise ValueError("'test' is the same file as 'path'")
+            if self.layout == "lists" and self.columns:
+                raise ValueError("'layout: lists' has no columns, so 'columns' has no effect")
             return self
         if self.name is None:
             raise ValueError("needs a 'name', such as ml-100k, or the 'path' of a ratings file")

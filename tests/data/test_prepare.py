@@ -69,3 +69,38 @@ def test_test_pairs_count_towards_no_filter_and_lend_no_times(read, save):
 def test_a_useless_test_file_is_refused(read, save, test, message):
     with pytest.raises(CgrsError, match=message):
         read("a,x\nb,y\n", test=save(test, "test.csv"))
+
+
+@given(st.lists(st.tuples(ROW, st.integers(1, 5)), min_size=1, max_size=30))
+def test_a_pair_keeps_its_latest_rating_and_the_mean_of_a_tie(rated):
+    rows, ratings = zip(*rated, strict=True)
+    users, items, times = map(list, zip(*rows, strict=True))
+    ids = Ids.of(np.arange(len(rows)), users), Ids.of(np.arange(len(rows)), items)
+    table = RatingRows(*ids, np.array(ratings), np.array(times))
+    data = prepare(table, DatasetSettings(name="demo"), Origin())
+
+    latest = {(user, item): time for user, item, time in sorted(rows)}
+    expected = [
+        np.mean([rating for row, rating in rated if row == (*pair, latest[pair])])
+        for pair in pairs(data)
+    ]
+    assert data.ratings.dtype == np.float32
+    assert data.ratings.tolist() == pytest.approx(expected)
+
+
+def test_a_test_rating_never_replaces_a_training_rating(read, save):
+    test = save("user,item,rating,time\na,x,1,90\na,y,2,91\n", "test.csv")
+    data = read("user,item,rating,time\na,x,5,10\nb,y,4,20\n", test=test)
+    assert data.ratings.tolist() == [5, 2, 4]
+
+
+def filtered(data):
+    return [(data.user_ids[user], data.item_ids[item]) for user, item in data.filtered]
+
+
+def test_filtered_holds_each_pair_that_min_rating_dropped_once(read):
+    rows = ["b,x,1", "a,y,2", "a,y,1", "a,x,5", "a,x,1", "b,y,4", "a,gone,1", "Gone,x,1"]
+    for order in (rows, rows[::-1]):
+        data = read("\n".join(order), min_rating=4)
+        assert (pairs(data), filtered(data)) == ([("a", "x"), ("b", "y")], [("a", "y"), ("b", "x")])
+    assert read("\n".join(rows)).filtered is None

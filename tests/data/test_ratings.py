@@ -1,7 +1,10 @@
 """Ratings files as people save them: the same result, or a message with the line and the fix."""
 
+import bz2
 import gzip
 import io
+import lzma
+import tarfile
 import zipfile
 
 import pandas as pd
@@ -37,6 +40,16 @@ def parquet(**types):
     return frame.astype(types).to_parquet()
 
 
+def tarred():
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("ratings.csv"))
+    return buffer.getvalue()
+
+
+JSON_LINES = lay_out(
+    '{{"text": {{"a": [1]}}, "user_id": "{}", "asin": "{}", "stars": {}, "ts": {}}}\n', ROWS[1:]
+)
 SAME = {
     "clean": CLEAN,
     "no header": BODY,
@@ -64,6 +77,11 @@ SAME = {
     "milliseconds": HEADER + BODY.replace("\n", "000\n"),
     "nanoseconds": HEADER + BODY.replace("\n", "000000000\n"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bz2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "json lines": JSON_LINES,
+    "packed json lines": gzip.compress(JSON_LINES.encode()),
+    "json lines of changing types": JSON_LINES.replace('"10"', "10", 1).replace("\n", "\r\n\n"),
     "zip": zipped(README="", ratings_csv=CLEAN),
     "parquet": parquet(),
     "typed parquet": parquet(dated=True, user="category", rating="float32"),
@@ -111,7 +129,7 @@ def test_settings_mend_what_cannot_be_told(read, content, keys):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN + "\n9,30\n", r"line 7: '9,30' has 2 cell\(s\), not 4.*dataset.separator"),
+        (CLEAN + "\n9,30\n", r"line 7: '9,30' has 2 cell\(s\), not 4.*bad_rows: drop"),
         (CLEAN + "9,30,4,5,1000000000\n", r"line 6: .* has 5 cell\(s\)"),
         (CLEAN + "\n\n,30,4,1000000000\n", "line 8: the user is missing"),
         (CLEAN + "9,#N/A,4,1000000000\n", "line 6: the item '#N/A' is missing"),
@@ -142,9 +160,26 @@ def test_settings_mend_what_cannot_be_told(read, content, keys):
         ("\n\n", "is empty"),
         (b"", "is empty"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (bz2.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (bz2.compress(CLEAN.encode())[:20] + bytes(99), "damaged or cut short"),
+        (lzma.compress(CLEAN.encode())[:30] + bytes(99), "damaged or cut short"),
+        (tarred(), "needs unpacking first"),
+        (b"\xd0\xcf\x11\xe0\0\0", "save the sheet as CSV"),
+        ('[{"user": 1, "item": 2}]', "line 1: this is not JSON Lines"),
+        ('{\n "user": [1],\n "item": [2]\n}', "line 1: this is not JSON Lines"),
+        (JSON_LINES + '{"user_id": "9", "asin"\n', "line 5: this is not one whole JSON object"),
+        (JSON_LINES + '{"user_id": "9", "asin": [1, 2]}\n', "line 5: 'asin' holds several"),
+        (JSON_LINES + '{"asin": "9", "stars": 1, "ts": 1}\n', "line 5: the user is missing"),
+        ("user,item,date\n1,a,122019\n1,b,12020\n", "line 2: .*year last.*'%m%Y'"),
+        ("user,item,date\n1,a,10.202\n1,b,1.2021\n", "line 2: .*a date or a number.*'%m.%Y'"),
+        ("user,item,date\n1,a,2020.9\n1,b,2020.10\n", "line 2: .*a date or a number.*'%Y.%m'"),
+        ("user,item,date\n1,a,12.19\n1,b,01.20\n", "line 2: .*a date or a number.*'%m.%y'"),
+        ("1,a,1\n1,b,-1\n2,a,1\n", "line 2: .*labelled -1.*min_rating: 1.* or -1"),
+        ("".join(f"{7 * n},1,{n}\n" for n in range(20)), "line 1: .*may hold row numbers"),
         (zipped(a_csv=CLEAN, b_csv=CLEAN), "holds 2 files"),
         (zipped(workbook_xml=""), "save the sheet as CSV"),
-        (parquet()[:-20], "ratings.csv: "),
+        (parquet()[:-20], "cannot be read as Parquet"),
+        (pd.DataFrame({"user": [1], "item": [[1, 2]]}).to_parquet(), "'item' holds several"),
         (pd.DataFrame({"user": [1, None], "item": [1, 2]}).to_parquet(), "row 2: the user is"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) and "\n" not in value else "",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from cgrs_cli.data.settings import Columns
 from cgrs_cli.errors import suggest
@@ -13,14 +14,19 @@ def _with_ids(nouns: str) -> str:
 
 _USERS = "user customer reviewer member person visitor account"
 _ITEMS = "item movie product book song track artist business game anime article video recipe"
+_LABELS = "label click clicked isclick liked"
+_GROUPS = "group household family team"
+_USER_TIERS = [f"{_with_ids(_USERS)} uid useri useridx", _USERS, "username"]
 USUAL_NAMES = {
-    "user": [f"{_with_ids(_USERS)} uid useri useridx", _USERS, "username"],
+    "user": _USER_TIERS,
+    "group": [f"{_with_ids(_GROUPS)} gid", f"{_GROUPS} groupname", *_USER_TIERS],
     "item": [f"{_with_ids(_ITEMS)} iid itemidx asin isbn", f"{_ITEMS} parentasin", "title"],
-    "rating": ["rating ratings", "score stars overall bookrating rate"],
+    "rating": ["rating ratings", "score stars overall bookrating rate", _LABELS],
     "time": ["timestamp tstamp unixreviewtime ts", "time date datetime ratedat createdat"],
     "title": ["title movietitle itemtitle booktitle", "name itemname moviename productname"],
 }
 """For each role, tiers of names. A name in an earlier tier wins."""
+_TIME = re.compile(r"\d{9,}([.,]\d*)?|.*\d+[-/. ]\w+[-/., ]+\d+.*|\d\.\d+[eE]\+?(0?[89]|1\d)")
 
 
 class ColumnError(Exception):
@@ -46,17 +52,34 @@ def counts_up(cells: list[str]) -> bool:
     return len(cells) > 2 and set(cells) in counts
 
 
+def timelike(rows: list[list[str]]) -> list[int]:
+    """The columns in which most cells look like dates, or like seconds since 1970.
+
+    >>> timelike([["7", "2020-01-31", "4.5", "1600000000"]])
+    [1, 3]
+    """
+    columns = ([cell for cell in column if cell] for column in zip_longest(*rows))
+    return [
+        at
+        for at, cells in enumerate(columns)
+        if 2 * sum(len(cell) < 50 and bool(_TIME.fullmatch(cell)) for cell in cells) > len(cells)
+    ]
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The roles to find in a table. The first two are needed, and the rest may be absent."""
 
     roles: tuple[str, ...]
-    setting: str
+    setting: str | None
+    """The key that names this file's columns, if it has one."""
     given: Columns = field(default_factory=dict)
     also: dict[str, str] = field(default_factory=dict)
     """For a role, further names, tried before those of the last tier."""
     header_fix: str = "set dataset.header: true or false"
     skip_fix: str = ", or pass over a title with dataset.skip_lines, or set dataset.separator"
+    separator_fix: str = "set dataset.separator if it is not {!r}"
+    lists_fix: str = "set dataset.layout: lists if each line is a user and then their items"
     """Advice for the messages. A file that these settings do not reach needs other advice."""
 
     def named_in(self, cells: list[str]) -> int:
@@ -74,9 +97,8 @@ class Wanted:
             if len(matches) > 1:
                 names = " and ".join(f"'{header[at]}'" for at in matches)
                 example = f"{{{role}: {matches[0] + 1}}}"
-                raise ColumnError(
-                    f"both {names} could be the {role}; choose one, as in {self.setting}: {example}"
-                )
+                fix = f"choose one, as in {self.setting}: {example}" if self.setting else "keep one"
+                raise ColumnError(f"both {names} could be the {role}; {fix}")
             if matches:
                 places[role] = matches[0]
             elif name := self.given.get(role):
@@ -115,6 +137,8 @@ class Wanted:
 
     def _checked(self, places: dict[str, int], doubt: str) -> dict[str, int]:
         for role in self.roles[:2]:
+            if role not in places and self.setting is None:
+                raise ColumnError(f"{doubt}; {self.header_fix}")
             if role not in places:
                 raise ColumnError(
                     f"{doubt}; list what the columns hold, in order, as in "

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from cgrs_cli.console import log
 from cgrs_cli.data.reading.columns import ColumnError, Wanted
 from cgrs_cli.data.reading.records import Dialect, Record, likeliest
+from cgrs_cli.data.reading.table import Fault
 from cgrs_cli.data.reading.text import Block
 from cgrs_cli.errors import CgrsError
 
@@ -25,6 +25,8 @@ class Layout:
     """The header, or else the first row of data."""
     has_header: bool
     places: dict[str, int]
+    misfit_fix: str
+    """Advice for rows of another width."""
 
     @property
     def first_line(self) -> int:
@@ -35,25 +37,24 @@ class Layout:
     def width(self) -> int:
         return len(self.top.cells)
 
-    def records(self, block: Block) -> Iterator[Record]:
-        """The rows of data. Each has a cell for every column, and nothing beyond them."""
+    @property
+    def form(self) -> str:
+        above = f" on line {self.top.line}" if self.top.line > 1 else ""
+        return f"{self.dialect.name} with {f'a header{above}' if self.has_header else 'no header'}"
+
+    def records(self, block: Block) -> Iterator[Record | Fault]:
+        """The rows of data, as the cells of `places`. One with too few or too many is a fault."""
         filled = [at for at, cell in enumerate(self.top.cells) if cell]
-        least, most, first_line = (
-            max(*filled, *self.places.values()) + 1,
-            self.width,
-            self.first_line,
-        )
+        least, most = max(*filled, *self.places.values()) + 1, self.width
+        first_line, mark = self.first_line, self.dialect.separator
         for line, cells in self.dialect.records(block):
             if line < first_line:
                 continue
             if len(cells) < least or any(cells[most:]):
-                mark = self.dialect.separator
-                raise self.dialect.source.fault(
-                    line,
-                    f"{mark.join(cells)[:80]!r} has {len(cells)} cell(s), not {most}. Mend "
-                    f"or remove the line, or set dataset.separator if it is not {mark!r}",
-                )
-            yield Record(line, cells)
+                problem = f"{mark.join(cells)[:80]!r} has {len(cells)} cell(s), not {most}"
+                yield Fault(line, problem, self.misfit_fix)
+            else:
+                yield Record(line, [cells[at] for at in self.places.values()])
 
 
 def find_layout(
@@ -67,6 +68,7 @@ def find_layout(
     if not rows:
         raise CgrsError(f"{source.path} is empty")
     line, cells = rows[at]
+    fix = _misfit_fix(rows[at:], dialect, wanted)
     try:
         if sum(map(bool, cells)) < 2:
             raise ColumnError(
@@ -74,12 +76,21 @@ def find_layout(
                 f"Mend or remove the line{wanted.skip_fix}"
             )
         if found or header or (header is None and _is_header(rows, wanted)):
-            _pass_over(rows[:at], dialect, len(cells), wanted.skip_fix)
-            return Layout(dialect, rows[at], True, wanted.by_name(cells))
+            _check_above_header(rows[:at], dialect, len(cells), wanted.skip_fix)
+            return Layout(dialect, rows[at], True, wanted.by_name(cells), fix)
         places = wanted.by_place(guess([row.cells for row in rows]), len(cells))
-        return Layout(dialect, rows[at], False, places)
+        return Layout(dialect, rows[at], False, places, fix)
     except ColumnError as error:
-        raise source.fault(line, str(error)) from None
+        also = f", or {fix}" if fix and fix == wanted.lists_fix else ""
+        raise source.fault(line, f"{error}{also}") from None
+
+
+def _misfit_fix(rows: list[Record], dialect: Dialect, wanted: Wanted) -> str:
+    """Many widths suggest lists. Another separator is worth a word only if some rows lack this."""
+    widths = {len(cells) for _, cells in rows}
+    if len(widths) > 2:
+        return wanted.lists_fix
+    return wanted.separator_fix.format(dialect.separator) if 1 in widths else ""
 
 
 def _named_header(
@@ -122,12 +133,10 @@ def _has_digit(cells: list[str]) -> bool:
     return any(mark.isdigit() for cell in cells for mark in cell)
 
 
-def _pass_over(above: list[Record], dialect: Dialect, width: int, fix: str) -> None:
+def _check_above_header(above: list[Record], dialect: Dialect, width: int, fix: str) -> None:
     """Lines above the header are a title or notes, unless they could be data."""
     for line, cells in above:
         if sum(map(bool, cells)) >= width and any(cell.isdigit() for cell in cells):
             raise dialect.source.fault(
                 line, f"this looks like data, but lies above the header. Move it below{fix}"
             )
-    if above:
-        log.info("%s: passing over %d line(s) above the header", dialect.source.path, len(above))

@@ -15,6 +15,7 @@ from cgrs_cli.errors import CgrsError
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 SAMPLE_ROWS = 200
+_MARK_NAMES = {"\t": "tab", ";": "semicolon", ",": "comma", " ": "space"}
 
 csv.field_size_limit(limits.LINE_CHARACTERS)
 
@@ -34,6 +35,10 @@ class Dialect:
     @property
     def quoted(self) -> bool:
         return self.quotes and len(self.separator) == 1
+
+    @property
+    def name(self) -> str:
+        return f"{_MARK_NAMES.get(self.separator, repr(self.separator))}-separated text"
 
     def records(self, block: Block) -> Iterator[Record]:
         """The rows that are not empty, each with the line that it starts on."""

@@ -3,10 +3,14 @@
 import re
 import unicodedata
 
+from cgrs_cli.csv_text import FORMULA
+
 NOT_IDS = {
-    r"|NaN|nan|NULL|N/A|n/a|<NA>|\\N|#N/A|#[A-Z/0]+[!?]": "is missing. Mend or remove the row",
-    r"\d(?:[.,]\d+)?E\+\d+": "was rounded by a spreadsheet. Save the ids as text",
-    r"(?s:.*\n.*)": "runs over several lines. Look for a stray quote",
+    r"|NaN|nan|NULL|N/A|n/a|<NA>|\\N|#N/A|#[A-Z/0]+[!?]": "is missing",
+    r"\d(?:[.,]\d+)?E\+\d+": "was not saved as text, and so was rounded by a spreadsheet",
+    r"(?s:.*\n.*)": "runs over several lines, as after a stray quote",
+    r".*\t.*": "holds a tab, as if separators were mixed",
+    r"[-=:+]{3,}": "is a ruled line",
 }
 """Patterns of what turns up in the place of an id, and what to say of each."""
 
@@ -25,6 +29,8 @@ def tidy_id(cell: str) -> str:
     if cell.isascii() and cell.isalnum():
         return cell
     cell = tidy(cell)
+    if cell.startswith("'") and FORMULA.match(cell, 1):
+        return cell[1:]  # Our own files put an apostrophe before an id that looks like a formula.
     return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell
 
 

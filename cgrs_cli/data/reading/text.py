@@ -1,7 +1,9 @@
-"""Opening a plain, gzipped or zipped file, and reading it as blocks of whole lines."""
+"""Opening a plain or compressed file, and reading it as blocks of whole lines."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
@@ -17,6 +19,13 @@ from cgrs_cli.data import limits
 from cgrs_cli.errors import CgrsError
 
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d": bz2.open, b"\xfd7zXZ": lzma.open}
+_OTHER_KINDS = {
+    b"\xd0\xcf\x11\xe0": "is a spreadsheet workbook; save the sheet as CSV",
+    rb"(?s).{257}ustar *\0|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "needs unpacking first",
+    rb"ARROW1|SQLite format 3|\x93NUMPY|\x80[\2-\5]": "is not text or Parquet; save it as either",
+}
+"""By how a file starts: what unpacks it, or why it is refused."""
 HEAD_CHARACTERS = 1 << 15
 BLOCK_CHARACTERS = 1 << 21
 _SEPARATOR_NOTE = re.compile(r"\Asep=.$", re.MULTILINE)
@@ -53,14 +62,24 @@ class Source:
         try:
             with ExitStack() as stack:
                 file: Any = stack.enter_context(self.path.open("rb"))
-                if file.peek(4).startswith(b"\x1f\x8b"):
-                    file = stack.enter_context(gzip.open(file))
-                elif file.peek(4).startswith(b"PK\x03\x04"):
+                start = file.peek(8)
+                if unpack := next((f for at, f in _UNPACKERS.items() if re.match(at, start)), None):
+                    file = stack.enter_context(unpack(file))
+                elif start.startswith(b"PK\x03\x04"):
                     archive = stack.enter_context(zipfile.ZipFile(file))
                     file = stack.enter_context(archive.open(self._member(archive)))
+                for signature, problem in _OTHER_KINDS.items():
+                    if re.match(signature, file.peek(512)):
+                        raise CgrsError(f"{self.path} {problem}")
                 yield file
-        except DAMAGE as error:
+        except PermissionError as error:
+            raise CgrsError(f"{self.path} cannot be read: {error.strerror}") from None
+        except (*DAMAGE, lzma.LZMAError, OSError, UnicodeDecodeError) as error:
             raise CgrsError(f"{self.path} is damaged or cut short: {error}") from None
+
+    def starts_with(self, signature: bytes) -> bool:
+        with self.open() as file:
+            return file.read(len(signature)) == signature
 
     def blocks(self, skip_lines: int = 0) -> Generator[Block, None, None]:
         """The text, cut between rows. The first block is small, for a look at the layout."""

@@ -1,72 +1,106 @@
 """Times as microseconds since 1970, from numbers or dates. A date with no zone counts as UTC."""
 
 import re
-import warnings
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cgrs_cli.data.reading.bad_rows import BadRows
 from cgrs_cli.data.reading.table import CellError, as_numpy
 from cgrs_cli.data.settings import MICROSECONDS
 
 _NUMBER = r"^[-+]?\d+(\.\d*)?([eE][-+]?\d+)?$"
-_TWELVE_HOURS = re.compile(r"\d+(:[\d:.]+ ?)[AP]M", re.IGNORECASE)
-"""pandas recognises this clock only from 1 to 11 AM."""
-_UNREAD = "leave the times unread with dataset.columns: {time: null}"
+_DOTTED_DATES = {
+    r"^(0?[1-9]|1[0-2])[.,](19|20)\d\d?$": "'%m.%Y'",
+    r"^(19|20)\d\d[.,](0?[1-9]|1[0-2])$": "'%Y.%m'",
+    r"^[0-3]?\d[.,]\d\d$": "'%m.%y', '%d.%m'",
+}
+"""Dates that pass for decimal numbers, which would put them out of order."""
 _LATEST = 1e17
 """In microseconds: about the year 5000. A number that would be later has a finer unit."""
 
 
-def read_times(column: pa.ChunkedArray, time_format: str | None) -> np.ndarray | None:
-    """None for a column with no values at all."""
+Times = tuple[np.ndarray | None, str]
+"""The times, and how they were read, in words."""
+
+
+def read_times(column: pa.ChunkedArray, time_format: str | None, bad: BadRows) -> Times:
+    """None for a column with no values at all. A bad row's time is of no account."""
     is_pattern = time_format is not None and time_format not in MICROSECONDS
-    if pa.types.is_temporal(column.type) and not column.null_count:
-        return column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy()
-    if not is_pattern and not column.null_count:
+    if pa.types.is_temporal(column.type) and column.null_count < len(column):
+        times = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
+        _mark(bad, column, times.is_null(), "is missing")
+        return times.fill_null(0).to_numpy(), "dates"
+    if not is_pattern and not column.null_count and not bad.mask.any():
         with suppress(pa.ArrowInvalid):
             return _scale(as_numpy(column.cast(pa.int64())), time_format)
 
     text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
-    empty = pc.equal(text, "").to_numpy()
-    if empty.all():
-        return None
-    if empty.any():
-        raise CellError(int(empty.argmax()), f"the time is missing. Mend the row, or {_UNREAD}")
+    empty = pc.equal(text, "")
+    if (empty.to_numpy() | bad.mask).all():
+        return None, "empty"
+    text = _mark(bad, text, empty, "is missing")
     if is_pattern:
-        return _dates(text, [str(time_format)])
-    if time_format or re.match(_NUMBER, text[0].as_py().replace(",", ".")):
-        return _scale(_numbers(text), time_format)
+        return _dates(text, time_format, bad)
+    sample = [cell.replace(",", ".") for cell in text[:200].to_pylist() if re.search(r"\d", cell)]
+    if time_format or 2 * sum(bool(re.match(_NUMBER, cell)) for cell in sample) >= len(sample):
+        return _scale(_numbers(text, time_format, bad), time_format)
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
-            return text.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()
-    return _dates(text, _likely_patterns(text))
+            return text.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy(), "ISO8601 dates"
+    return _dates(text, None, bad)
 
 
-def _numbers(text: pa.ChunkedArray) -> np.ndarray:
+def _mark(bad: BadRows, times: Any, rows: Any, problem: str, fix: str = "") -> pa.ChunkedArray:
+    """Mark rows as bad. All bad rows take a good row's time, so that they sway no choice."""
+
+    def describe(row: int) -> str:
+        return (
+            f"the time {str(cell)[:80]!r} {problem}"
+            if (cell := times[row].as_py())
+            else f"the time {problem}"
+        )
+
+    bad.mark(np.asarray(rows), describe, ", or ".join(filter(None, [fix, bad.unread("time")])))
+    if bad.mask.all():
+        bad.refuse_unless(may_drop=False)
+    return pc.if_else(bad.mask, times[int(bad.mask.argmin())], times) if bad.mask.any() else times
+
+
+def _numbers(text: pa.ChunkedArray, unit: str | None, bad: BadRows) -> np.ndarray:
     with suppress(pa.ArrowInvalid):
         return text.cast(pa.int64()).to_numpy()
-    pointed = pc.replace_substring(text, ",", ".")
-    if (row := pc.index(pc.match_substring_regex(pointed, _NUMBER), False).as_py()) >= 0:
-        raise CellError(row, f"the time '{text[row]}' is not a number. Mend the row, or {_UNREAD}")
-    if (row := pc.index(pc.match_substring_regex(pointed, r"^\d\.\d{1,5}E\+"), True).as_py()) >= 0:
-        problem = f"the time '{text[row]}' was rounded by a spreadsheet. Save it whole, or"
-        raise CellError(row, f"{problem} {_UNREAD}")
-    return pointed.cast(pa.float64()).to_numpy()
+    is_number = pc.match_substring_regex(pc.replace_substring(text, ",", "."), _NUMBER)
+    text = _mark(bad, text, pc.invert(is_number), "is not a number")
+    is_rounded = pc.match_substring_regex(text, r"^\d[.,]\d{1,5}E\+")
+    text = _mark(bad, text, is_rounded, "was rounded by a spreadsheet")
+    for looks, patterns in _DOTTED_DATES.items():
+        if not unit and all(
+            pc.all(pc.match_substring_regex(part, looks)).as_py() for part in (text[:200], text)
+        ):
+            problem = f"the time '{text[0]}' may be a date or a number. Set dataset.time_format to"
+            raise CellError(0, f"{problem} {patterns} or seconds")
+    with suppress(pa.ArrowInvalid):
+        return text.cast(pa.int64()).to_numpy()
+    return pc.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy()
 
 
-def _scale(numbers: np.ndarray, unit: str | None) -> np.ndarray:
+def _scale(numbers: np.ndarray, unit: str | None) -> Times:
     """Without a stated unit, take the coarsest that puts every time before `_LATEST`."""
     largest = max(float(numbers.max()), -float(numbers.min()))
     units = [unit] if unit else list(MICROSECONDS)
-    scale = next((MICROSECONDS[u] for u in units if largest * MICROSECONDS[u] < _LATEST), None)
-    if scale is None:
+    found = next((name for name in units if largest * MICROSECONDS[name] < _LATEST), None)
+    if found is None:
         problem = f"the time is too large to be {units[-1]}. Mend it, or set dataset.time_format"
         raise CellError(int(np.abs(numbers).argmax()), problem)
+    scale, how = MICROSECONDS[found], f"{found} since 1970"
     if not unit and largest < 1e8 and _end_in_years(numbers):
         problem = "the times may be dates with the year last. Set dataset.time_format to"
-        raise CellError(0, f"{problem} '%d%m%Y', '%m%d%Y' or seconds")
+        patterns = "'%m%Y'" if largest < 1e6 else "'%d%m%Y', '%m%d%Y'"
+        raise CellError(0, f"{problem} {patterns} or seconds")
     if not unit and scale < 1e6:
         coarser = (numbers > 1e8) & (numbers * scale < _LATEST / 1e3) & (numbers < largest / 100)
         if coarser.any():
@@ -77,58 +111,24 @@ def _scale(numbers: np.ndarray, unit: str | None) -> np.ndarray:
                 "or name it in dataset.time_format",
             )
     if numbers.dtype.kind == "f":
-        return np.rint(numbers * scale).astype(np.int64)
-    return numbers * int(scale) if scale >= 1 else numbers // round(1 / scale)
+        return np.rint(numbers * scale).astype(np.int64), how
+    return numbers * int(scale) if scale >= 1 else numbers // round(1 / scale), how
 
 
 def _end_in_years(numbers: np.ndarray) -> bool:
-    """As 31122019 does. Read as numbers, such dates would fall out of order."""
-    return bool(numbers.min() > 1e6 and (np.abs(numbers % 10_000 - 2000) < 100).all())
+    """As 31122019 and 122019 do. Read as numbers, such dates would fall out of order."""
+    return bool(numbers.min() > 1e4 and (np.abs(numbers % 10_000 - 2000) < 100).all())
 
 
-def _likely_patterns(text: pa.ChunkedArray) -> list[str]:
-    from pandas.tseries.api import guess_datetime_format
+def _dates(text: pa.ChunkedArray, time_format: str | None, bad: BadRows) -> Times:
+    from cgrs_cli.data.reading.dates import read_dates
 
-    with warnings.catch_warnings(action="ignore"):
-        guesses = [
-            guess_datetime_format(_TWELVE_HOURS.sub(r"01\1AM", date), dayfirst=day_first)
-            for date in text[:20].to_pylist()
-            for day_first in (False, True)
-        ]
-    usual = [guess for guess in guesses if guess and not re.match("%Y.%d", guess)]
-    return list(dict.fromkeys(["ISO8601", *usual]))
-
-
-def _dates(text: pa.ChunkedArray, patterns: list[str]) -> np.ndarray:
-    """Read the column by the patterns that fit all of it, provided that they agree."""
-    import pandas as pd
-
-    coded = text.dictionary_encode().combine_chunks()
-    spellings, codes = coded.dictionary.to_pandas(), coded.indices.to_numpy()
-    spellings = spellings.mask(spellings.isin(["now", "today"]))  # pandas would read the clock.
-    readings = {}
-    for pattern in patterns:
-        try:
-            dates = pd.to_datetime(spellings, format=pattern, errors="coerce", utc=True)
-        except (ValueError, re.error) as error:
-            raise CellError(0, f"dataset.time_format cannot be used: {error}") from None
-        readings[pattern] = dates.dt.tz_localize(None).to_numpy("datetime64[us]")
-
-    best = min(readings, key=lambda pattern: np.isnat(readings[pattern]).sum())
-    if (unread := np.isnat(readings[best])).any():
-        row = int(unread[codes].argmax())
-        fit = "is not a known kind of date" if unread.all() else f"does not fit {best}"
-        raise CellError(
-            row,
-            f"the time '{text[row]}' {fit}. Mend the row, give dataset.time_format a pattern "
-            f"such as '%d/%m/%y %H:%M', or {_UNREAD}",
-        )
-    for other, dates in readings.items():
-        if not np.isnat(dates).any() and (differs := dates != readings[best]).any():
-            row = int(differs[codes].argmax())
-            raise CellError(
-                row,
-                f"the date '{text[row]}' can be read in two ways. "
-                f"Set dataset.time_format to '{best}' or to '{other}'",
-            )
-    return readings[best].astype(np.int64)[codes]
+    dates, pattern = read_dates(text, time_format)
+    unread, fix = np.isnat(dates), ""
+    if unread.mean() > 0.5:
+        fix = "give dataset.time_format a pattern that fits, such as '%d/%m/%y %H:%M'"
+    known = time_format or not unread.all()
+    _mark(
+        bad, text, unread, f"does not fit {pattern}" if known else "is no known kind of date", fix
+    )
+    return dates.astype(np.int64), f"{pattern} dates"

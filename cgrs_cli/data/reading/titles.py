@@ -1,6 +1,5 @@
 """Reading the titles of items."""
 
-from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -8,22 +7,36 @@ from pathlib import Path
 from cgrs_cli.console import log
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.columns import Wanted, plain
-from cgrs_cli.data.reading.layout import find_layout
+from cgrs_cli.data.reading.layout import Layout, find_layout
 from cgrs_cli.data.reading.records import SEPARATORS, Dialect
 from cgrs_cli.data.reading.spelling import tidy, tidy_id
-from cgrs_cli.data.reading.text import Source
+from cgrs_cli.data.reading.table import Fault
+from cgrs_cli.data.reading.text import Block, Source
 from cgrs_cli.data.settings import TITLE_ROLES, DatasetSettings
 from cgrs_cli.errors import CgrsError
 
 
-def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> dict[str, str]:
+def read_titles(
+    path: Path, settings: DatasetSettings, item_ids: list[str]
+) -> tuple[dict[str, str], str]:
+    """Each item's title, and a sentence on how the file was read."""
     source = Source(path, limits.LIST_BYTES, ("movies.*", "u.item", "*.item"), settings.encoding)
     titles: dict[str, str] = {}
-    for line, item, title in _entries(source, settings):
-        if not item:
-            raise source.fault(line, f"the title '{title}' has no item. Mend or remove the row")
-        if titles.setdefault(item, title) != title:
-            raise source.fault(line, f"item '{item}' already has the title '{titles[item]}'")
+    with closing(source.blocks()) as blocks:
+        if (head := next(blocks, None)) is None:
+            raise CgrsError(f"{path} is empty")
+        layout = _layout(source, head, settings)
+        for record in chain.from_iterable(map(layout.records, chain([head], blocks))):
+            if isinstance(record, Fault):
+                raise source.fault(record.line, f"{record.problem}. Mend or remove the line")
+            cells = dict(zip(layout.places, record.cells, strict=True))
+            item, title = tidy_id(cells["item"]), tidy(cells["title"])
+            if not item:
+                problem = f"the title {title[:80]!r} has no item. Mend or remove the row"
+                raise source.fault(record.line, problem)
+            if titles.setdefault(item, title) != title:
+                problem = f"item {item[:80]!r} already has the title {titles[item][:80]!r}"
+                raise source.fault(record.line, problem)
     untitled = [item for item in item_ids if not titles.get(item)]
     if len(untitled) == len(item_ids):
         raise CgrsError(
@@ -34,24 +47,20 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> d
         log.warning(
             "%s has no title for %d item(s), such as '%s'", path, len(untitled), untitled[0]
         )
-    return titles
+    uses = ", ".join(f"the {role} from column {layout.places[role] + 1}" for role in TITLE_ROLES)
+    return titles, f"{path.name} was read as {layout.form}: {uses}."
 
 
-def _entries(source: Source, settings: DatasetSettings) -> Iterator[tuple[int, str, str]]:
+def _layout(source: Source, head: Block, settings: DatasetSettings) -> Layout:
     as_in_ratings = plain(str((settings.columns or {}).get("item", "")))
     given, also = settings.title_columns or {}, {"item": f"id {as_in_ratings}"}
     header_fix = "give the file a header that names the columns 'item' and 'title'"
-    wanted = Wanted(TITLE_ROLES, "dataset.title_columns", given, also, header_fix, skip_fix="")
+    wanted = Wanted(
+        TITLE_ROLES, "dataset.title_columns", given, also, header_fix, skip_fix="", lists_fix=""
+    )
     separators = dict.fromkeys(filter(None, [*SEPARATORS, settings.separator]))
     dialects = [Dialect(source, separator, settings.quotes) for separator in separators]
-    with closing(source.blocks()) as blocks:
-        if (head := next(blocks, None)) is None:
-            raise CgrsError(f"{source.path} is empty")
-        layout = find_layout(dialects, head, wanted, _usual_places)
-        item, title = layout.places["item"], layout.places["title"]
-        for block in chain([head], blocks):
-            for line, cells in layout.records(block):
-                yield line, tidy_id(cells[item]), tidy(cells[title])
+    return find_layout(dialects, head, wanted, _usual_places)
 
 
 def _usual_places(rows: list[list[str]]) -> dict[str, int]:
