@@ -17,18 +17,29 @@ from cgrs_cli.results.schema import LISTING, MANIFEST
     type=click.Path(file_okay=False, path_type=Path),
     help="Where to write. [default: RESULTS_DIR/report, or results/report for several]",
 )
+@click.option(
+    "--reference",
+    metavar="LABEL",
+    help="The method that the verdicts are about. [default: cgrs, or else blend]",
+)
 @click.option("--cutoff", metavar="K", type=int, help="The cutoff to show. [default: nearest 10]")
-@click.option("--epsilon", metavar="E", type=float, help="The ε to show. [default: nearest 0.1]")
+@click.option(
+    "--epsilon",
+    metavar="E",
+    type=float,
+    help="The ε to show. [default: nearest 0.1; for precision, 0.3]",
+)
 @click.option(
     "--size",
     metavar="N",
     type=int,
     help="The group size to show where only one fits. [default: the middle one]",
 )
-@click.option("--full", is_flag=True, help="Make every table and figure, however many studies.")
+@click.option("--full", is_flag=True, help="Make every table and figure.")
 def report(
     folders: tuple[Path, ...],
     out: Path | None,
+    reference: str | None,
     cutoff: int | None,
     epsilon: float | None,
     size: int | None,
@@ -38,7 +49,7 @@ def report(
 
     Folders that share their data and protocol merge into one study. Others stand side by side.
     """
-    from cgrs_cli.compute.threads import cores
+    from cgrs_cli.compute.resources import cores
     from cgrs_cli.report.contents import build_report
     from cgrs_cli.report.output import write_report
     from cgrs_cli.report.render.documents import summary
@@ -46,7 +57,7 @@ def report(
     # `results/*/` also names the report that was made of them last time.
     results = [f for f in folders if (f / MANIFEST).exists() or not (f / LISTING).exists()]
     results = list({folder.resolve(): folder for folder in results or folders}.values())
-    contents = build_report(results, cutoff, epsilon, size, full)
+    contents = build_report(results, cutoff, epsilon, size, full, reference)
     default = results[0] if len(results) == 1 else Path("results")
     page = write_report(contents, out or default / "report", jobs=cores())
     click.echo("\n".join([*summary(contents), f"Wrote {page}"]))

@@ -10,7 +10,7 @@ ALPHA = 0.05
 
 _TEST_COLUMNS = {
     **dict.fromkeys(["kind", "size", "metric", "method", "rival"], "str"),
-    **dict.fromkeys(["difference", "margin", "p"], "float"),
+    **dict.fromkeys(["difference", "margin", "n", "p"], "float"),
 }
 
 
@@ -37,10 +37,10 @@ def two_sided(difference: pd.Series, error: pd.Series, freedom: pd.Series) -> pd
     return 2 * stdtr(freedom, -t.abs())
 
 
-def miss_rate_tests(sets: pd.DataFrame) -> pd.Series:
-    """One-sided p-values, against a miss rate of at most ε."""
-    t = (sets["miss_rate"] - sets["epsilon"]) / standard_error(sets["margin"], sets["n"])
-    return stdtr(sets["n"] - 1, -t)
+def excess_tests(losses: pd.DataFrame) -> pd.Series:
+    """One-sided p-values, against a loss of at most ε."""
+    t = (losses["loss"] - losses["epsilon"]) / standard_error(losses["margin"], losses["n"])
+    return stdtr(losses["n"] - 1, -t)
 
 
 def welch_tests(first: pd.DataFrame, second: pd.DataFrame) -> pd.Series:

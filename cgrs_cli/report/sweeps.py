@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cgrs_cli.report import metrics
+from cgrs_cli.report import quantities
 from cgrs_cli.report.results.methods import Method
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.wording import differing, settings_text
@@ -24,7 +24,7 @@ class Sweep:
     @property
     def title(self) -> str:
         first = self.points[0]
-        fixed = {key: value for key, value in first.telling.items() if key not in self.keys}
+        fixed = {key: value for key, value in first.distinguishing.items() if key not in self.keys}
         on = ", on validation data" if first.on_validation else ""
         setting = f" ({settings_text(fixed)})" if fixed else ""
         return f"Sweep of {' and '.join(self.keys)} on {first.data.title}{setting}{on}"
@@ -71,7 +71,7 @@ class Sweep:
                 "sweep with --set split.validation=0.2, then run the value that it names once on "
                 "the test data."
             ]
-        title = metrics.title(self.points[0].focus.metric)
+        title = quantities.title(self.points[0].focus.metric)
         swept = {method.title: method.swept for method in self.methods}
         findings = []
         for row in self.best.itertuples():
@@ -93,10 +93,11 @@ def find_sweeps(studies: Sequence[Study]) -> list[Sweep]:
 
 
 def _unswept(study: Study) -> tuple[list[str], dict[str, Any]]:
-    settings = study.filters | study.protocol
+    settings = study.variant.filters | study.protocol
     if any(key.startswith("dataset.") for key in study.point):
         settings["dataset.checksum"] = study.data.source_sha256
-    return sorted(study.point), {k: v for k, v in settings.items() if k not in study.point}
+    swept = tuple(f"{key}." for key in study.point)
+    return sorted(study.point), {k: v for k, v in settings.items() if not f"{k}.".startswith(swept)}
 
 
 def _in_order(points: list[Study]) -> list[Study]:

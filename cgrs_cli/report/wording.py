@@ -17,6 +17,47 @@ def span(values: Iterable[float], spec: str = ".3f") -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def signed_span(values: Iterable[float], spec: str = ".3f") -> str:
+    """Of differences. One too small for `spec` gets the decimals that it needs.
+
+    >>> signed_span([-0.00004, 0.25]), signed_span([-0.0])
+    ('-0.00004 to +0.250', '0')
+    """
+
+    def signed(value: float) -> str:
+        texts = (format(value, f"+{each}") for each in (spec, *(f".{n}f" for n in range(2, 9))))
+        return next((text for text in texts if text.strip("+-0.")), "0")
+
+    values = list(values)
+    return " to ".join(dict.fromkeys([signed(min(values)), signed(max(values))]))
+
+
+def listing(words: Iterable[str]) -> str:
+    """
+    >>> listing(["a"]), listing(["a", "b", "c"])
+    ('a', 'a, b and c')
+    """
+    *most, last = words
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def percent(share: float) -> str:
+    return f"{round(share * 100, 8):g}%"
+
+
+def lower_first(title: str) -> str:
+    """A title as it stands inside a sentence.
+
+    >>> lower_first("Miss rate"), lower_first("NDCG@10")
+    ('miss rate', 'NDCG@10')
+    """
+    return title[0].lower() + title[1:] if title[1:2].islower() else title
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def sizes_phrase(sizes: Iterable[str]) -> str:
     """
     >>> sizes_phrase(["2", "3", "4", "7"]), sizes_phrase(["5"])
@@ -30,7 +71,7 @@ def sizes_phrase(sizes: Iterable[str]) -> str:
 
 def groups_phrase(kind: str, size: str | None = None) -> str:
     if kind == "file":
-        return "groups from a file"
+        return "listed groups"
     return f"{kind} groups of {size}" if size else f"{kind} groups"
 
 

@@ -11,7 +11,7 @@ from tests.report import made_up
 def run_demo(tmp_path_factory):
     def run_with(*settings):
         small = ["groups.count=40", "groups.sizes=[2,4]", "methods=[cgrs, grs, popular, random]"]
-        config = load_config("demo", [*small, *settings])
+        config = load_config("demo", [*small, "repeats=1", "guarantees=[coverage]", *settings])
         return run(config, out=tmp_path_factory.mktemp("results"))
 
     return run_with
@@ -33,7 +33,7 @@ def awkward(run_demo, tmp_path_factory):
         {name: random, label: 'café λ 推荐 Метод'},
         {name: random, label: WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW}]"""
     out = tmp_path_factory.mktemp("report")
-    report = build_report([run_demo(methods)])
+    report = build_report([run_demo(methods, "guarantees=[hit, precision]")])
     write_report(report, out, jobs=2)
     return report, out
 

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from cgrs_cli.results.checksums import checksum
+from cgrs_cli.results.schema import COLUMNS
+
 EPSILONS = [0.1, 0.2]
 METRICS = ["ndcg@10", "auc", "zero_recall@10"]
 CANDIDATES = 1000
@@ -19,13 +22,16 @@ def method(name, score=0.5, miss=0.5, label=None, **options):
     return {"entry": entry, "score": score, "miss": miss}
 
 
-def write(folder, methods, sizes=(2, 3), repeats=1, data="toy", values=None, **split):
+def write(folder, methods, sizes=(2, 3), repeats=1, data="toy", values=None, **options):
+    """`options` may hold `losses`, as for `_guarantees`; `config` and `variant`, with entries that
+    replace the manifest's; and settings of the split."""
+    losses, changed, facts = (options.pop(key, {}) for key in ("losses", "config", "variant"))
     variant = ",".join(f"{key}={value}" for key, value in (values or {}).items())
     rows = pd.concat(
         _groups(each, size, repeat)
         for each, size, repeat in product(methods, sizes, range(repeats))
     ).assign(variant=variant, kind="random")
-    summary, validity = [], []
+    summary, validity, guarantees = [], [], []
     for (label, size), cell in rows.groupby(["method", "size"], sort=False):
         keys = {"variant": variant, "method": label, "kind": "random", "size": size}
         units = cell.groupby("repeat" if repeats > 1 else "group").mean(numeric_only=True)
@@ -40,28 +46,50 @@ def write(folder, methods, sizes=(2, 3), repeats=1, data="toy", values=None, **s
             for sets, e in product(["paper", "calibrated"], EPSILONS)
             if cell.get(f"{sets}_miss_rate@{e}", pd.Series()).notna().any()
         ]
+        guarantees += [keys | row for row in _guarantees(losses)]
     config = {
         "name": folder.name,
         "seed": 0,
         "dataset": {"name": data},
-        "split": {"kind": "random", "train": 0.6, "validation": None} | split,
+        "split": {"kind": "random", "train": 0.6, "validation": None} | options,
         "relevance": "any",
         "repeats": repeats,
         "groups": {"kinds": ["random"], "sizes": list(sizes), "count": 50},
         "methods": [each["entry"] for each in methods],
         "cutoffs": [10],
         "epsilons": EPSILONS,
-    }
-    counts = {"users": 100, "items": 1200, "ratings": 6000, "density": 0.05}
-    described = {"name": data, "synthetic": False, "checksum": data * 8, **counts}
-    variants = [{"name": variant, "values": values or {}, "config": config, "data": described}]
-    manifest = {"format": 1, "command": "cgrs run toy", "config": config, "variants": variants}
+    } | changed
     folder.mkdir()
     rows.to_csv(folder / "per_group.csv", index=False)
-    pd.DataFrame(summary).to_csv(folder / "summary.csv", index=False)
-    pd.DataFrame(validity).to_csv(folder / "validity.csv", index=False)
+    tables = {"summary.csv": summary, "validity.csv": validity, "guarantees.csv": guarantees}
+    for name, table in tables.items():
+        pd.DataFrame(table, columns=COLUMNS[name]).to_csv(folder / name, index=False)
+    counts = {"users": 100, "items": 1200, "ratings": 6000, "density": 0.05}
+    described = {"name": data, "synthetic": False, "checksum": data * 8, **counts}
+    entry = {"name": variant, "values": values or {}, "config": config, "data": described}
+    manifest = {
+        "format": 2,
+        "command": "cgrs run toy",
+        "fingerprint": checksum(folder / "summary.csv"),
+        "config": config,
+        "variants": [entry | {"one_split": False} | facts],
+    }
     (folder / "manifest.json").write_text(json.dumps(manifest))
     return folder
+
+
+def _guarantees(losses):
+    """`losses` has, under a guarantee and a slice, the loss as a share of ε, or a pair of that and
+    the share of groups with a list."""
+    for (name, part), e in product(losses, EPSILONS):
+        given = losses[name, part]
+        share, answered = given if isinstance(given, tuple) else (given, 1)
+        loss = share * e if answered else np.nan
+        yield {
+            **{"guarantee": name, "slice": part, "epsilon": e, "answered": answered},
+            **{"loss": loss, "ci_low": loss - 0.0005, "ci_high": loss + 0.0005},
+            **{"length": 12 * answered, "found": 9 * answered},
+        }
 
 
 def _groups(method, size, repeat):

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -52,9 +53,9 @@ def test_a_new_report_removes_its_stale_files_and_no_others(folder, tmp_path):
         path.write_text("mine")
     with (out / ".cgrs-files").open("a") as listing:
         listing.write("../outside.txt\n\n")
-    assert "tables/own-miss-rate-cgrs.tex" in files(out)
+    assert "tables/toy-paper-miss-rate-cgrs.tex" in files(out)
     assert report(folder(method("grs")), "--out", out).exit_code == 0
-    assert "tables/own-miss-rate-cgrs.tex" not in files(out)
+    assert "tables/toy-paper-miss-rate-cgrs.tex" not in files(out)
     assert [path.read_text() for path in mine] == ["mine", "mine"]
 
 
@@ -68,6 +69,10 @@ def cut(path):
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
 
 
+def change_a_digit(path):
+    path.write_bytes(path.read_bytes().replace(b"7", b"8", 1))
+
+
 @pytest.mark.parametrize(
     ("name", "spoil", "message"),
     [
@@ -75,12 +80,12 @@ def cut(path):
         ("manifest.json", lambda path: path.unlink(), "not a finished results folder"),
         ("manifest.json", cut, "manifest.json is damaged"),
         ("manifest.json", lambda path: path.write_text("[]"), "manifest.json is damaged"),
-        ("manifest.json", lambda path: path.write_text(json.dumps({"format": 2})), "upgrade"),
-        ("summary.csv", lambda path: path.unlink(), "it has no summary.csv"),
-        ("summary.csv", lambda path: path.write_text(""), "summary.csv is damaged"),
-        ("summary.csv", lambda path: path.write_bytes(b"\xff\xfe,\n"), "summary.csv is damaged"),
-        *((name, cut, f"{name} is damaged") for name in ["summary.csv", "validity.csv"]),
-        ("per_group.csv", cut, "per_group.csv is damaged"),
+        ("manifest.json", lambda path: path.write_text(json.dumps({"format": 3})), "upgrade"),
+        *((name, Path.unlink, f"{name} is missing") for name in ["summary.csv", "guarantees.csv"]),
+        *(
+            (name, change_a_digit, f"{name} has changed")
+            for name in ["summary.csv", "validity.csv", "guarantees.csv", "per_group.csv"]
+        ),
     ],
 )
 def test_a_bad_folder_gets_one_message(demo, tmp_path, name, spoil, message):
@@ -92,7 +97,21 @@ def test_a_bad_folder_gets_one_message(demo, tmp_path, name, spoil, message):
     assert not (path / "report").exists()
 
 
-@pytest.mark.parametrize("option", ["--cutoff", "--epsilon", "--size"])
+@pytest.mark.parametrize("name", ["summary.csv", "validity.csv", "per_group.csv"])
+@pytest.mark.parametrize("spoil", [cut, lambda path: path.write_bytes(b"\xff\xfe,\n")])
+def test_damage_is_found_in_format_1_which_has_no_checksums(tmp_path, name, spoil):
+    path = shutil.copytree(Path(__file__).parents[1] / "results/format-1/small", tmp_path / "copy")
+    spoil(path / name)
+    result = report(path)
+    assert (result.exit_code, f"{name} is damaged" in result.stderr) == (1, True)
+
+
+def test_the_reference_is_at_the_centre(folder):
+    path = folder(method("cgrs"), method("popular"), method("ease", 0.6, label="Mine"))
+    assert "Mine is the most accurate: holds" in report(path, "--reference", "mine").stdout
+
+
+@pytest.mark.parametrize("option", ["--cutoff", "--epsilon", "--size", "--reference"])
 def test_a_focus_that_was_not_measured_is_refused(demo, option):
     result = report(demo, option, 7)
     assert (result.exit_code, "choose from" in result.stderr) == (2, True)

@@ -8,17 +8,21 @@ import subprocess
 import pytest
 
 from cgrs_cli.report.contents import build_report
+from cgrs_cli.report.exhibits.source import Source
 from cgrs_cli.report.exhibits.table import Cell, Table
 from cgrs_cli.report.output import write_report
 from cgrs_cli.report.render import figures, latex
+from cgrs_cli.report.render.plot import plot
 from tests.report.made_up import method
 
 PROBE = """<script>onload = () => {
   const frame = document.querySelector("iframe").contentWindow, page = frame.document;
-  const badges = [...page.querySelectorAll("#verdicts .badge")].filter(b => b.offsetParent);
-  const lowest = badges[5].getBoundingClientRect().bottom;
+  const all = selector => [...page.querySelectorAll(selector)];
+  const lowest = all("#verdicts .badge").map(badge => badge.getBoundingClientRect().bottom);
   page.querySelectorAll("details").forEach(details => details.open = true);
   document.querySelector("output").textContent = JSON.stringify({
+    rightmost: Math.max(...all("td").map(cell => cell.getBoundingClientRect().right)),
+    lost: all("a[href^='#']").filter(link => !page.querySelector(link.hash)).length,
     lowest, title: page.title, width: page.documentElement.scrollWidth,
     scripts: page.scripts.length, fetched: frame.performance.getEntriesByType("resource").length,
     images: [...page.images].filter(image => image.naturalWidth).length,
@@ -42,7 +46,9 @@ def test_the_page_stands_alone_and_fits_the_screen(awkward, tmp_path, width):
     command = [program("chromium"), *flags.split(), *root, f"--user-data-dir={tmp_path / 'user'}"]
     dom = subprocess.check_output([*command, (tmp_path / "probe.html").as_uri()], timeout=120)
     seen = json.loads(html.unescape(re.search("<output>(.*)</output>", dom.decode())[1]))
-    assert seen["lowest"] < 800
+    assert max(seen["lowest"][: 6 if width < 800 else None]) < 800
+    assert width > 800 or seen["rightmost"] <= width
+    assert seen["lost"] == 0
     assert seen["width"] <= width
     assert (seen["scripts"], seen["fetched"], seen["images"]) == (0, 0, len(report.charts))
     assert seen["title"] == "cgrs report: synthetic-demo"
@@ -71,7 +77,7 @@ def test_the_tables_compile_and_fit_the_page(awkward, tmp_path, options):
 def test_latex_and_markdown_mark_the_best_and_the_rest(folder, tmp_path):
     report = build_report([folder(method("grs", 0.4), method("ease", 0.6))])
     write_report(report, tmp_path / "out")
-    tex = (tmp_path / "out/tables/zero-recall-10-by-size.tex").read_text()
+    tex = (tmp_path / "out/tables/toy-zero-recall-10-by-size.tex").read_text()
     assert re.search(r"2 & \\textbf\{0\.400\}[^&†]+& 0\.600.*\\dagger", tex)
     markdown = (tmp_path / "out/report.md").read_text("utf-8")
     assert re.search(r"\| 2 \| 0\.400 ± 0\.05\d† \| \*\*0\.600\*\* ± 0\.05\d \|", markdown)
@@ -86,9 +92,7 @@ def test_labels_stay_text_in_markdown(awkward):
 def test_synthetic_data_is_labelled_everywhere(awkward):
     report, out = awkward
     assert all("synthetic" in path.read_text() for path in out.glob("tables/*.tex"))
-    assert {text.get_text() for c in report.charts for text in figures.plot(c).texts} == {
-        "synthetic data"
-    }
+    assert {text.get_text() for c in report.charts for text in plot(c).texts} == {"synthetic data"}
 
 
 def test_figures_keep_each_method_s_look_and_their_text_inside(awkward):
@@ -96,7 +100,7 @@ def test_figures_keep_each_method_s_look_and_their_text_inside(awkward):
     looks = {(s.label, s.look) for c in report.charts for s in c.series if not s.shade}
     assert len(looks) == len({look for _, look in looks}) == 7
     for chart in report.charts[:3]:
-        figure = figures.plot(chart)
+        figure = plot(chart)
         legend = figure.legends[0].get_window_extent()
         assert figure.bbox.x0 <= legend.x0 < legend.x1 <= figure.bbox.x1
         assert legend.y0 >= figure.axes[0].bbox.y1
@@ -119,6 +123,25 @@ def test_a_single_size_is_reported(run_demo, demo, tmp_path, size):
     )
     groups = "groups.sizes=[1]" if size == "1" else f"groups={{file: {tmp_path / 'groups.txt'}}}"
     (study,) = build_report([run_demo(groups)]).studies
-    ((label, cells),) = study.tables[0].rows
-    assert (label, cells[-1].mark) == (size, "†")
-    assert [t.get_text() for t in figures.plot(study.charts[0]).axes[0].get_xticklabels()] == [size]
+    label, cells = study.tables[0].rows[-1]
+    assert (label, cells[-1].mark) == ("1" if size == "1" else "HR@20", "†")
+    ticks = [tick.get_text() for tick in plot(study.charts[0]).axes[0].get_xticklabels()]
+    assert ticks == (["1"] if size == "1" else ["1", "5", "10", "20"])
+
+
+def test_each_file_tells_its_dataset_and_its_run(awkward):
+    report, out = awkward
+    (recipe,) = report.recipes
+    paths = [*out.glob("tables/*"), *out.glob("figures/*")]
+    assert len(paths) == len(report.tables) + 2 * len(report.charts)
+    for path in paths:
+        assert path.name.startswith("synthetic-demo-")
+        assert recipe.source.id.encode() in path.read_bytes().replace(b"\0", b"")
+
+
+def test_a_command_of_several_lines_stays_a_latex_comment():
+    source = Source("toy", "0123abcd", "cgrs run toy --set 'a=[\n\\input{x}\r]'")
+    lines = latex.render(
+        Table("t", "T", "T.", "", ["a"], [("b", [Cell()])], (source,))
+    ).splitlines()
+    assert [line[0] for line in lines if "input" in line] == ["%"]

@@ -1,5 +1,6 @@
 import pytest
 
+from cgrs_cli.errors import UsageError
 from cgrs_cli.report.contents import build_report
 from tests.report.made_up import method
 
@@ -15,7 +16,9 @@ def test_separate_jobs_give_the_report_of_one(demo, run_demo):
         run_demo("groups.sizes=[2]"),
     ]
     merged = build_report(jobs, size=2)
-    assert merged.studies == build_report([demo]).studies
+    (together,), (whole,) = merged.studies, build_report([demo]).studies
+    assert together.verdicts == whole.verdicts
+    assert [table.rows for table in together.tables] == [table.rows for table in whole.tables]
     assert not [note for note in merged.notes if "different results" in note]
 
 
@@ -45,10 +48,45 @@ def test_one_label_with_different_options_is_two_methods(folder):
     ]
 
 
-def test_folders_that_disagree_are_noted(folder):
-    report = build_report([folder(method("grs", 0.2)), folder(method("grs", 0.4))])
-    assert texts(report.studies[0].tables[0])["2"] == ["0.200"]
+@pytest.mark.parametrize("change", [{"score": 0.4}, {"miss": 0.9}])
+def test_folders_that_disagree_are_both_shown(folder, change):
+    first, second = (folder(method("grs", **own), method("popular")) for own in ({}, change))
+    report = build_report([first, second])
+    table = report.studies[0].tables[0]
+    assert table.columns == ["grs (in run-0)", "popular", "grs (in run-1)"]
+    assert texts(table)["2"] == ["0.500", "0.500", f"{change.get('score', 0.5):.3f}"]
     assert "different results for grs" in report.notes[0]
+    with pytest.raises(UsageError, match="fits several"):
+        build_report([first, second], reference="grs")
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"config": {"ratings": {"like": 4}}}, "ratings.like=4.0"),
+        ({"config": {"ratings": {"dislike": 2}}}, "ratings.dislike=2.0"),
+        ({"config": {"ratings": {"gain": "graded"}}}, "ratings.gain=graded"),
+        ({"config": {"calibration": {"delta": 0.05}}}, "calibration.delta=0.05"),
+        ({"config": {"calibration": {"overlap": "none"}}}, "calibration.overlap=none"),
+        ({"config": {"calibration": {"kind": "similar"}}}, "calibration.kind=similar"),
+        (
+            {"config": {"calibration": {"max_length": 9}, "guarantees": ["precision"]}},
+            "calibration.max_length=9",
+        ),
+        ({"variant": {"calibrated_by": ["activity"]}}, 'calibration.by=["activity"]'),
+        ({"variant": {"candidates": "all"}}, "candidates=all"),
+        ({"step": 0.05}, "split.step=0.05"),
+    ],
+)
+def test_what_changes_the_truth_or_the_sets_makes_another_study(folder, changes, named):
+    report = build_report([folder(method("grs")), folder(method("grs"), **changes)])
+    assert [study.title for study in report.studies] == ["toy", f"toy ({named})"]
+
+
+def test_a_further_guarantee_joins_the_study(folder):
+    hit = {"losses": {("hit", "all"): 0.9}, "config": {"guarantees": ["hit"]}}
+    (study,) = build_report([folder(method("grs")), folder(method("grs"), **hit)]).studies
+    assert "toy-hit-loss" in [table.name for table in study.tables]
 
 
 @pytest.mark.parametrize("validation", [None, 0.2])
@@ -103,12 +141,13 @@ def test_a_size_that_had_no_group_is_left_out(run_demo):
 def test_a_large_report_holds_less_unless_it_is_full(folder):
     paths = [folder(method("grs"), data=name) for name in "abcde"]
     brief, full = (build_report(paths, full=flag).studies[0] for flag in (False, True))
-    assert (len(brief.tables), len(brief.charts)) == (4, 3)
+    assert [chart.name for chart in brief.charts] == ["a-ndcg-10-by-size", "a-set-size-by-size"]
+    assert len(brief.tables) < len(full.tables)
     assert "a-auc-by-size" in {t.name for t in full.tables} & {c.name for c in full.charts}
 
 
 def test_each_kind_has_its_own_tables(demo, run_demo):
     (study,) = build_report([demo, run_demo("groups.kinds=[similar]")]).studies
     headings = {table.name: table.heading for table in study.tables}
-    assert headings["similar-auc-by-size"] == "AUC by group size, similar groups"
+    assert headings["synthetic-demo-similar-auc-by-size"] == "AUC by group size, similar groups"
     assert len(set(headings.values())) == len(study.tables)

@@ -4,18 +4,8 @@ import pytest
 from scipy import stats
 
 from cgrs_cli.report.contents import build_report
-from cgrs_cli.report.results.focus import Focus
-from cgrs_cli.report.results.folder import read_folder
-from cgrs_cli.report.results.manifest import read_manifest
-from cgrs_cli.report.results.merging import merge
-from cgrs_cli.report.statistics import holm, miss_rate_tests, welch_tests
-
-
-def study_of(path):
-    manifest = read_manifest(path)
-    focus = Focus.choose([manifest])
-    (study,) = merge([read_folder(path, manifest, focus)], focus)
-    return study
+from cgrs_cli.report.statistics import excess_tests, holm, welch_tests
+from tests.report.picking import study_of
 
 
 def units(path, unit, column):
@@ -43,10 +33,10 @@ def test_tests_agree_with_scipy_on_a_real_run(run_demo, repeats, unit):
             expected.confidence_interval().high
         )
 
-    own = study.validity.query("sets == 'paper' and size == '2' and epsilon == 0.3")
+    own = study.losses.query("guarantee == 'paper' and size == '2' and epsilon == 0.3")
     missed = units(path, unit, "paper_miss_rate@0.3")["cgrs", 2]
     expected = stats.ttest_1samp(missed, 0.3, alternative="greater")
-    assert miss_rate_tests(own).item() == pytest.approx(expected.pvalue)
+    assert excess_tests(own).item() == pytest.approx(expected.pvalue)
 
     means, values = study.means("auc").query("method == 'grs'"), units(path, unit, "auc")
     sides = (means[means["size"] == size].reset_index() for size in "24")

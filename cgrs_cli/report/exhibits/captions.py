@@ -2,26 +2,34 @@
 
 from collections.abc import Sequence
 
-from cgrs_cli.report import metrics
-from cgrs_cli.report.exhibits.table import DIFFERS, EXCEEDS
+import pandas as pd
+
+from cgrs_cli.report import quantities
+from cgrs_cli.report.exhibits.table import DIFFERS, EXCEEDS, UNPROMISED
 from cgrs_cli.report.exhibits.view import View
+from cgrs_cli.report.promises import PAPER
 from cgrs_cli.report.results.study import Study
+from cgrs_cli.report.wording import listing
 
 
 def quantity(study: Study, metric: str) -> str:
-    at = f" at ε = {study.focus.epsilon:g}" if metric == metrics.SET_SIZE else ""
-    return metrics.title(metric) + at
+    at = f" at ε = {study.focus.epsilon:g}" if metric == quantities.SET_SIZE else ""
+    return quantities.title(metric) + at
+
+
+def promise(study: Study, guarantee: str) -> str:
+    return f"({guarantee} guarantee, ε = {study.focus.epsilon_of(guarantee):g})"
 
 
 def direction(metric: str) -> str:
-    return " (lower is better)" if metrics.lower_is_better(metric) else ""
+    return " (lower is better)" if quantities.sign(metric) < 0 else ""
 
 
 def intervals(*studies: Study) -> str:
     kinds = {study.interval for study in studies}
     if len(kinds) == 1:
         return f"Means with 95% intervals over {kinds.pop()}."
-    return "Means with 95% intervals over the groups of one split or, where a row says so, repeats."
+    return "Means with 95% intervals over what each row names."
 
 
 def marks(views: Sequence[View]) -> str:
@@ -39,14 +47,29 @@ def marks(views: Sequence[View]) -> str:
     )
 
 
-def excess(sign: str = EXCEEDS) -> str:
-    return f" {sign}: above ε (one-sided t test, p < 0.05 after Holm's correction)."
-
-
-def calibration(study: Study) -> str:
-    if study.repeats > 1:
+def pooled(study: Study, metrics: Sequence[str]) -> str:
+    titles = [quantities.title(metric) for metric in metrics if quantities.is_pooled(metric)]
+    if not titles or study.variant.by_repeat:
         return ""
-    return " In one split, calibrated miss rates lie near ε by construction, and are not tested."
+    return f" {listing(titles)} is of all groups together, so it has no interval and no test."
+
+
+def losses(study: Study, rows: pd.DataFrame, sign: str = EXCEEDS) -> str:
+    """For rows of `Study.losses` that are all of one guarantee. `sign` marks a broken promise."""
+    paper = (rows["guarantee"] == PAPER).all()
+    text = f"Means with 95% intervals over {study.interval if paper else study.loss_interval}."
+    test = "(one-sided t test, p < 0.05 after Holm's correction)"
+    if rows["promised"].any() and (paper or study.repeats > 1):
+        text += f" {sign}: above ε {test}."
+    elif rows["promised"].any():
+        text += " In one split, what calibration promises is not tested."
+    if not rows["promised"].all():
+        scope = "some of these" if rows["promised"].any() else "these"
+        text += f" Nothing is promised for {scope}."
+        text += f" {UNPROMISED}: above ε, where nothing is promised {test}." * (sign == EXCEEDS)
+    if (rows["guarantee"] == "precision").all():
+        text += " The loss is over the groups that got a list, and is absent where none did."
+    return text
 
 
 def stamp(study: Study) -> str:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from cgrs_cli.report.exhibits.source import Source
+
 
 @dataclass(frozen=True)
 class Series:
@@ -30,4 +32,10 @@ class Chart:
     named_x: bool = False
     """The ticks are names, so none may be left out."""
     log_x: bool = False
-    diagonal: bool = False
+    log_y: bool = False
+    level: float | None = None
+    """The height of a line to judge the series by."""
+    dodged: bool = False
+    """The series stand slightly apart along x, so that their intervals do not hide one another."""
+    joined: bool = True
+    sources: tuple[Source, ...] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cgrs_cli.report import metrics
+from cgrs_cli.report import quantities
 from cgrs_cli.report.exhibits import captions
 from cgrs_cli.report.exhibits.chart import Chart, Series
 from cgrs_cli.report.exhibits.table import Cell, Table
@@ -15,7 +15,8 @@ _WIDE = 30
 
 
 def _caption(sweep: Sweep, metric: str, fixed: str = "") -> str:
-    first, intervals = sweep.points[0], captions.intervals(*sweep.points)
+    first, units = sweep.points[0], dict.fromkeys(study.interval for study in sweep.points)
+    intervals = f"Means with 95% intervals over {' or '.join(units)}."
     quantity = captions.quantity(first, metric) + captions.direction(metric)
     if sum(map(len, first.sizes.values())) == 1:
         return f"{sweep.title}{fixed}: {quantity}. {intervals}"
@@ -27,11 +28,11 @@ def _caption(sweep: Sweep, metric: str, fixed: str = "") -> str:
 
 def sweep_tables(sweep: Sweep, prefix: str) -> Iterator[Table]:
     first, titles = sweep.points[0], [method.title for method in sweep.methods]
-    for metric in (first.focus.metric, metrics.SET_SIZE):
+    for metric in (first.focus.metric, quantities.SET_SIZE):
         best = set(sweep.best.index) if metric == first.focus.metric else set()
         cells = {
             (row.point, row.method): Cell.of(
-                row.mean, row.margin, metrics.number_format(metric), best=row.Index in best
+                row.mean, row.margin, quantities.number_format(metric), best=row.Index in best
             )
             for row in sweep.means(metric).itertuples()
         }
@@ -79,7 +80,7 @@ def sweep_charts(sweep: Sweep, prefix: str) -> Iterator[Chart]:
             f"{prefix}-{slug(metric, str(number) if len(charted) > 1 else '')}",
             _caption(sweep, metric, f", at {others_text}" if others_text else ""),
             f"{key}, at {others_text}" if others_text else key,
-            metrics.title(metric),
+            quantities.title(metric),
             lines,
             captions.stamp(first),
             {x[point]: value_text(value) for point, value in values.items()},

@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from cgrs_cli.report.exhibits.source import Source
+from cgrs_cli.report.wording import signed_span
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -17,11 +20,17 @@ class Cell:
         cls, mean: float, margin: float, spec: str, best: bool = False, mark: str = ""
     ) -> "Cell":
         spread = "" if math.isnan(margin) else format(margin, spec.lstrip("+"))
-        return cls(format(mean, spec), spread, best, mark, alarm=mark == EXCEEDS)
+        if math.isnan(mean):
+            return cls()
+        text = signed_span([mean], spec[1:]) if spec.startswith("+") else format(mean, spec)
+        return cls(text, spread, best, mark, alarm=mark == EXCEEDS)
 
 
 DIFFERS = "†"
 EXCEEDS = "‡"
+"""A loss that breaks a promise."""
+UNPROMISED = "§"
+"""A loss above ε where nothing was promised."""
 
 
 @dataclass(frozen=True)
@@ -33,3 +42,4 @@ class Table:
     corner: str
     columns: list[str]
     rows: list[tuple[str, list[Cell]]]
+    sources: tuple[Source, ...] = ()

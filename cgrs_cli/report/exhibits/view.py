@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from cgrs_cli.report import metrics
+from cgrs_cli.report import quantities
 from cgrs_cli.report.exhibits.table import DIFFERS, Cell
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.wording import groups_phrase, slug
@@ -17,7 +17,7 @@ class View:
     study: Study
     kind: str
     prefix: str
-    """Starts the names of the study's files."""
+    """Starts the names of the study's files, and tells its dataset."""
 
     @property
     def sizes(self) -> list[str]:
@@ -28,12 +28,17 @@ class View:
         return self.study.focus.size_among(self.sizes)
 
     @property
+    def listed(self) -> bool:
+        """Listed groups are pooled, so there is nothing to show against size."""
+        return self.study.variant.listed
+
+    @property
     def titles(self) -> list[str]:
         return [method.title for method in self.study.methods]
 
     def name(self, *parts: str) -> str:
         kind = self.kind if len(self.study.sizes) > 1 else ""
-        return "-".join(filter(None, [self.prefix, slug(kind, *parts)]))
+        return f"{self.prefix}-{slug(kind, *parts)}"
 
     def heading(self, text: str) -> str:
         return f"{text}, {groups_phrase(self.kind)}" if len(self.study.sizes) > 1 else text
@@ -41,9 +46,17 @@ class View:
     def setting(self, size: str | None = None) -> str:
         return f"{self.study.title}; {groups_phrase(self.kind, size)}"
 
-    def sets(self, which: str) -> pd.DataFrame:
-        rows = self.study.sets
-        return rows[(rows["kind"] == self.kind) & (rows["sets"] == which)]
+    def losses(self, guarantee: str, in_focus: bool = False) -> pd.DataFrame:
+        rows = self.study.losses_of(guarantee, in_focus)
+        return rows[rows["kind"] == self.kind]
+
+    def slices(self, guarantee: str) -> pd.DataFrame:
+        """Whole groups and then each slice, at the size and ε in focus. Empty without slices."""
+        rows = self.study.losses
+        kept = (rows["guarantee"] == guarantee) & (rows["kind"] == self.kind)
+        epsilon = self.study.focus.epsilon_of(guarantee)
+        rows = rows[kept & (rows["size"] == self.size) & (rows["epsilon"] == epsilon)]
+        return rows if (rows["slice"] != "all").any() else rows[:0]
 
     def estimates(self, metric: str, size: str) -> dict[str, tuple[float, float]]:
         """Each method's mean and margin."""
@@ -51,19 +64,24 @@ class View:
 
     def cells(self, metric: str, size: str) -> dict[str, Cell]:
         """Each method's value, with the best in bold and marks on those that differ from it."""
-        found = self.estimates(metric, size)
-        pick = min if metrics.lower_is_better(metric) else max
-        best = pick(found, key=lambda method: found[method][0], default=None)
+        found, sign = self.estimates(metric, size), quantities.sign(metric)
+        best = None
+        if sign and len(found) > 1:
+            best = max(found, key=lambda method: sign * found[method][0])
         return {
             method: Cell.of(
                 mean,
                 margin,
-                metrics.number_format(metric),
-                best=len(found) > 1 and mean == found[best or method][0],
+                quantities.number_format(metric),
+                best=best is not None and mean == found[best][0],
                 mark=DIFFERS if (metric, size, best, method) in self._differing else "",
             )
             for method, (mean, margin) in found.items()
         }
+
+    def row(self, metric: str, size: str) -> list[Cell]:
+        cells = self.cells(metric, size)
+        return [cells.get(title, Cell()) for title in self.titles]
 
     @cached_property
     def untested(self) -> list[str]:
@@ -80,7 +98,7 @@ class View:
 
     @cached_property
     def _estimates(self) -> dict[tuple[str, str], dict[str, tuple[float, float]]]:
-        rows = self.study.summary[self.study.summary["kind"] == self.kind]
+        rows = self.study.summary[self.study.summary["kind"] == self.kind].dropna(subset="mean")
         found: dict[tuple[str, str], dict[str, tuple[float, float]]] = {}
         columns = ["metric", "size", "method", "mean", "margin"]
         for metric, size, method, mean, margin in rows[columns].to_numpy().tolist():

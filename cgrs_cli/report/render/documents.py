@@ -3,22 +3,14 @@
 import base64
 import re
 import textwrap
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgrs_cli.report.contents import Report
-from cgrs_cli.report.verdicts.verdict import Verdict
+from cgrs_cli.report.verdicts.verdict import Outcome, Verdict
 
-DISCLAIMER = (
-    "These verdicts are about our reconstruction of the method. No figure here is the paper's."
-)
-PROVISIONAL = (
-    "Provisional verdicts rest on one split, whose groups share users, so their intervals are too "
-    "narrow. Run with --set repeats=5 or more for firmer ones."
-)
 # The terminal gets a tally where there are more studies than this.
 _MOST_LISTED = 3
 
@@ -37,17 +29,18 @@ def summary(report: Report) -> Iterator[str]:
         for section in report.studies:
             yield section.title
             for v in section.verdicts:
-                yield f"  {v.claim}: {v.outcome} {v.scope}".rstrip() + _flag([v])
+                words = v.scope if v.outcome == Outcome.FINDING else f"{v.outcome} {v.scope}"
+                yield f"  {v.claim}: {words}".rstrip() + _flag([v])
     else:
         yield f"{len(report.studies)} studies of {report.title}"
-        for verdicts in zip(*(section.verdicts for section in report.studies), strict=True):
-            tally = Counter(verdict.outcome for verdict in verdicts).most_common()
-            counts = ", ".join(f"{outcome} in {count}" for outcome, count in tally)
-            yield f"  {verdicts[0].claim}: {counts}{_flag(verdicts)}"
+        for claim, by_outcome in report.tally.items():
+            counts = ", ".join(f"{each} in {len(found)}" for each, found in by_outcome.items())
+            verdicts = (verdict for found in by_outcome.values() for _, verdict in found)
+            yield f"  {claim}: {counts}{_flag(verdicts)}"
     for section in report.sweeps:
         yield section.title
         yield from (f"  {remark}" for remark in section.remarks)
-    yield DISCLAIMER
+    yield from report.caveats
 
 
 def _flag(verdicts: Iterable[Verdict]) -> str:
@@ -64,9 +57,7 @@ def _render(template: str, report: Report, escaping: dict[str, Any], **values: A
         **escaping,
     )
     environment.filters.update(code_block=_code_block, markdown=_Markdown)
-    provisional = any(v.provisional for section in report.studies for v in section.verdicts)
-    caveats = [DISCLAIMER, PROVISIONAL] if provisional else [DISCLAIMER]
-    return environment.get_template(template).render(report=report, caveats=caveats, **values)
+    return environment.get_template(template).render(report=report, **values)
 
 
 class _Markdown(str):

@@ -7,14 +7,19 @@ another go on in a further float.
 import math
 from collections.abc import Iterator, Sequence
 
-from cgrs_cli.report.exhibits.table import Cell, Table
+from cgrs_cli.report.exhibits.table import DIFFERS, EXCEEDS, UNPROMISED, Cell, Table
 from cgrs_cli.report.render.tex_text import escape, pieces, width
 
 # Widths are in ems of \footnotesize, for the narrowest of the standard classes' pages.
 _PAGE, _COLUMN, _GAP = 39.0, 26.0, 1.0
 _HEADING, _LABEL = 8.0, 16.0
 _LINES = 36
-_MARKS = {"": "", "†": r"\rlap{$^\dagger$}", "‡": r"\rlap{$^\ddagger$}"}
+_MARKS = {
+    "": "",
+    DIFFERS: r"\rlap{$^\dagger$}",
+    EXCEEDS: r"\rlap{$^\ddagger$}",
+    UNPROMISED: r"\rlap{$^\S$}",
+}
 
 
 def render(table: Table) -> str:
@@ -32,6 +37,8 @@ def render(table: Table) -> str:
     environment = "table" if widest <= _COLUMN else "table*"
 
     lines = [r"% Needs \usepackage{booktabs}."]
+    # Escapes keep a command's line breaks from ending the comment.
+    lines += [f"% {source.trace.encode('unicode_escape').decode()}" for source in table.sources]
     for number, run in enumerate(floats):
         caption = f"(Continued.) {table.caption}" if number else table.caption
         label = "" if number else rf"\label{{tab:{table.name}}}"

@@ -24,6 +24,7 @@ _SYMBOLS = {
     "≥": r"$\geq$",
     "†": r"$\dagger$",
     "‡": r"$\ddagger$",
+    "§": r"\S{}",
     "ε": r"$\varepsilon$",
     "λ": r"$\lambda$",
     "Λ": r"$\Lambda$",

@@ -1,4 +1,4 @@
-"""The cutoff, ε and group size that a report shows where it cannot show them all."""
+"""The method, cutoff, ε and group size that a report shows where it cannot show them all."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,11 @@ Number = TypeVar("Number", int, float)
 class Focus:
     cutoff: int
     epsilon: float
+    precision_epsilon: float
+    """At the usual ε, few groups get a list with the `precision` guarantee."""
     size: int | None
+    reference: str | None
+    """The label, or the title, that the reader asked for."""
 
     @classmethod
     def choose(
@@ -24,23 +28,31 @@ class Focus:
         cutoff: int | None = None,
         epsilon: float | None = None,
         size: int | None = None,
+        reference: str | None = None,
     ) -> "Focus":
-        configs = [variant.config for manifest in manifests for variant in manifest.variants]
-        sizes = [set(config.groups.sizes) for config in configs if not config.groups.file]
+        variants = [variant for manifest in manifests for variant in manifest.variants]
+        configs = [variant.config for variant in variants]
+        sizes = [set(variant.config.groups.sizes) for variant in variants if not variant.listed]
+        epsilons = [config.epsilons for config in configs]
         if size is not None:
             _check("size", size, sorted(set().union(*sizes)))
         elif sizes and (shared := set.intersection(*sizes)):
             size = median_low(shared)
         return cls(
             _shared("cutoff", [config.cutoffs for config in configs], cutoff, usual=10),
-            _shared("epsilon", [config.epsilons for config in configs], epsilon, usual=0.1),
+            _shared("epsilon", epsilons, epsilon, usual=0.1),
+            _shared("epsilon", epsilons, epsilon, usual=0.3),
             size,
+            reference,
         )
 
     @property
     def metric(self) -> str:
         """The metric by which accuracy is judged."""
         return f"ndcg@{self.cutoff}"
+
+    def epsilon_of(self, guarantee: str) -> float:
+        return self.precision_epsilon if guarantee == "precision" else self.epsilon
 
     def shows(self, metric: str) -> bool:
         return metric.partition("@")[2] in ("", str(self.cutoff))
@@ -50,17 +62,17 @@ class Focus:
         return str(self.size) if str(self.size) in sizes else sizes[(len(sizes) - 1) // 2]
 
 
-def _shared(noun: str, lists: list[list[Number]], wanted: Number | None, usual: Number) -> Number:
+def _shared(noun: str, lists: list[list[Number]], asked: Number | None, usual: Number) -> Number:
     shared = sorted(set(lists[0]).intersection(*lists))
     if not shared:
         raise CgrsError(f"these results have no {noun} in common; report them one at a time")
-    if wanted is None:
+    if asked is None:
         return min(shared, key=lambda value: abs(value - usual))
-    _check(noun, wanted, shared)
-    return wanted
+    _check(noun, asked, shared)
+    return asked
 
 
-def _check(noun: str, wanted: Number, offered: list[Number]) -> None:
-    if wanted not in offered:
+def _check(noun: str, asked: Number, offered: list[Number]) -> None:
+    if asked not in offered:
         choices = f"; choose from {', '.join(map(str, offered))}" if offered else ""
-        raise UsageError(f"--{noun} {wanted} is not in these results{choices}")
+        raise UsageError(f"--{noun} {asked} is not in these results{choices}")

@@ -7,87 +7,17 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cgrs_cli.errors import CgrsError
+from cgrs_cli.report.results.variant import Variant
 from cgrs_cli.results.schema import FORMAT, MANIFEST
 
-# The keys of a protocol whose values are hashes.
-CHECKSUMS = ("dataset.checksum", "groups.file")
 
+class Manifest(BaseModel):
+    model_config = ConfigDict(defer_build=True)
 
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="allow", defer_build=True)
-
-
-class Data(_Part):
-    name: str
-    synthetic: bool
-    users: int
-    items: int
-    ratings: int
-    density: float
-    checksum: str
-    source_sha256: str | None = None
-    citation: str | None = None
-
-    @property
-    def title(self) -> str:
-        unlabelled = self.synthetic and "synthetic" not in self.name
-        return f"{self.name} (synthetic)" if unlabelled else self.name
-
-
-class MethodEntry(_Part):
-    name: str
-    label: str
-
-
-class _Groups(_Part):
-    sizes: list[int]
-    count: int
-    file: str | None = None
-
-
-class Config(_Part):
-    seed: int
-    dataset: dict[str, Any]
-    split: dict[str, Any]
-    relevance: str
-    repeats: int
-    groups: _Groups
-    methods: list[MethodEntry] = Field(min_length=1)
-    cutoffs: list[int]
-    epsilons: list[float]
-
-
-class Variant(_Part):
-    name: str
-    values: dict[str, Any]
-    config: Config
-    data: Data
-    groups_checksum: str | None = None
-
-    @property
-    def protocol(self) -> dict[str, Any]:
-        """All that settles the groups and their test items, under the config's dotted keys."""
-        config, listed = self.config, self.groups_checksum
-        return {
-            "dataset.checksum": self.data.checksum,
-            "seed": config.seed,
-            **{f"split.{key}": value for key, value in config.split.items()},
-            "relevance": config.relevance,
-            "groups.file": listed,
-            "groups.count": None if listed else config.groups.count,
-            "repeats": config.repeats,
-        }
-
-    @property
-    def filters(self) -> dict[str, Any]:
-        """The settings that tell two preparations of one dataset apart."""
-        settings = self.config.dataset.items()
-        return {f"dataset.{key}": value for key, value in settings if key.startswith("min_")}
-
-
-class Manifest(_Part):
     format: int
     command: str
+    fingerprint: str
+    checksums: dict[str, str] = {}
     config: dict[str, Any]
     variants: list[Variant] = Field(min_length=1)
     notes: list[str] = []

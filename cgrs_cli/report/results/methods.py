@@ -1,21 +1,28 @@
 """Methods across folders: one name and one look for each, whatever their labels share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 from typing import Any
 
-from cgrs_cli.report.results.manifest import Manifest, MethodEntry
+from cgrs_cli.report.results.manifest import Manifest
+from cgrs_cli.report.results.measurements import Folder
+from cgrs_cli.report.results.variant import MethodEntry
 from cgrs_cli.report.wording import differing, distinct, settings_text
 
 # The first method of each of these names looks the same in every report.
 _USUAL = ["cgrs", "grs", "popular", "random", "ease", "blend", "item-knn"]
 
+_Identity = tuple[dict[str, Any], str]
+"""A method's fixed settings and, where those do not tell it from another, its folder."""
+
 
 @dataclass(frozen=True)
 class Method:
     title: str
-    """The label and, where another method shares it, the options that tell them apart."""
+    """The label and, where another method shares it, what tells them apart."""
+    label: str
     name: str
     options: dict[str, Any]
     """Without those that are swept."""
@@ -25,33 +32,44 @@ class Method:
     """Picks its colour, marker and dashes."""
 
 
-class Roster:
-    """Every method of a report, in the order in which the folders bring them."""
+class MethodIndex:
+    """Every method of a report, in the order in which the folders bring them.
 
-    def __init__(self, manifests: Iterable[Manifest]) -> None:
-        self._settings: list[dict[str, Any]] = []
+    `apart` has a folder's name under its path and a label, where that method is to stand alone.
+    """
+
+    def __init__(self, folders: Iterable[Folder], apart: Mapping[tuple[Path, str], str]) -> None:
+        self._identities: list[_Identity] = []
+        self._places: dict[tuple[Path, str, str], int] = {}
         entries = []
-        for manifest in manifests:
-            for entry in (e for variant in manifest.variants for e in variant.config.methods):
-                if (fixed := _fixed_settings(entry, manifest)) not in self._settings:
-                    self._settings.append(fixed)
-                    entries.append(entry)
-        titles = distinct(map(self._title, self._settings))
+        for folder in folders:
+            for variant in folder.manifest.variants:
+                for entry in variant.config.methods:
+                    origin = apart.get((folder.path, entry.label), "")
+                    identity = _fixed_settings(entry, folder.manifest), origin
+                    if identity not in self._identities:
+                        self._identities.append(identity)
+                        entries.append(entry)
+                    place = self._identities.index(identity)
+                    self._places[folder.path, variant.name, entry.label] = place
+        titles = distinct(map(self._title, self._identities))
         looks = _looks([entry.name for entry in entries])
         self.methods = [
-            Method(title, entry.name, _options(fixed), {*entry.model_dump()} - {*fixed}, look)
-            for title, entry, fixed, look in zip(
-                titles, entries, self._settings, looks, strict=True
+            Method(title, e.label, e.name, _options(fixed), {*e.model_dump()} - {*fixed}, look)
+            for title, e, (fixed, _), look in zip(
+                titles, entries, self._identities, looks, strict=True
             )
         ]
 
-    def find(self, entry: MethodEntry, manifest: Manifest) -> Method:
-        return self.methods[self._settings.index(_fixed_settings(entry, manifest))]
+    def find(self, folder: Folder, variant: str, label: str) -> Method:
+        return self.methods[self._places[folder.path, variant, label]]
 
-    def _title(self, fixed: dict[str, Any]) -> str:
-        namesakes = [other for other in self._settings if other["label"] == fixed["label"]]
-        telling = {key: fixed[key] for key in differing(namesakes) if key in fixed}
-        return f"{fixed['label']} ({settings_text(telling)})" if telling else fixed["label"]
+    def _title(self, identity: _Identity) -> str:
+        fixed, origin = identity
+        namesakes = [other for other, _ in self._identities if other["label"] == fixed["label"]]
+        options = settings_text({key: fixed[key] for key in differing(namesakes) if key in fixed})
+        details = ", ".join(filter(None, [options, origin and f"in {origin}"]))
+        return f"{fixed['label']} ({details})" if details else fixed["label"]
 
 
 def _fixed_settings(entry: MethodEntry, manifest: Manifest) -> dict[str, Any]:

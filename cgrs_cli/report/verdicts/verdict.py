@@ -8,7 +8,7 @@ import pandas as pd
 
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.statistics import ALPHA
-from cgrs_cli.report.wording import groups_phrase, sizes_phrase
+from cgrs_cli.report.wording import groups_phrase, listing, sizes_phrase
 
 
 class Outcome(StrEnum):
@@ -16,6 +16,8 @@ class Outcome(StrEnum):
     HOLDS = "holds"
     UNCLEAR = "no clear difference"
     UNJUDGED = "not judged"
+    FINDING = "finding"
+    """What was measured where nothing was claimed, so that nothing can fail."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Verdict:
 
 def unjudged(claim: str, reason: str) -> Verdict:
     return Verdict(claim, Outcome.UNJUDGED, "", [reason])
+
+
+def finding(subject: str, study: Study, headline: str, findings: list[str]) -> Verdict:
+    return Verdict(subject, Outcome.FINDING, headline, findings, study.provisional)
 
 
 def outcomes(gain: pd.Series, p: pd.Series) -> pd.Series:
@@ -68,10 +74,10 @@ def judge(
             if len(some := own[own["outcome"] == each]):
                 opening = f"{subject}: {each}" if several else each.capitalize()
                 findings.append(f"{opening} {where(some, own)}: {describe(some)}.")
-    scope = _scope(cases, outcome)
+    scope = _scope(cases, outcome) if (cases["outcome"] == outcome).any() else "overall"
     if outcome != Outcome.HOLDS and (cases["outcome"] == Outcome.HOLDS).any():
         scope += f"; holds {_scope(cases, Outcome.HOLDS)}"
-    provisional = study.repeats == 1 and outcome != Outcome.UNJUDGED
+    provisional = study.provisional and outcome != Outcome.UNJUDGED
     return Verdict(claim, outcome, scope, findings + remarks, provisional)
 
 
@@ -104,6 +110,22 @@ def places(some: pd.DataFrame, cases: pd.DataFrame) -> str:
     for kind, sizes in some.groupby("kind", sort=False)["size"]:
         kinds_at.setdefault(sizes_phrase(sizes), []).append(kind)
     return "for " + " and ".join(f"{', '.join(k)} groups at {at}" for at, k in kinds_at.items())
+
+
+def best_methods(rows: pd.DataFrame, column: str, sign: int) -> str:
+    """The methods that a table of `column` sets in bold, and where, unless that is everywhere."""
+    values = rows[column] * sign
+    best = rows[values == values.groupby([rows["kind"], rows["size"]]).transform("max")]
+    cells = rows[["kind", "size"]].drop_duplicates()
+
+    def entry(method: str, own: pd.DataFrame) -> str:
+        if len(own) == len(cells):
+            return method
+        return (
+            f"{method} {_share(own, cells) if cells['kind'].nunique() > 1 else places(own, cells)}"
+        )
+
+    return listing(entry(method, own) for method, own in best.groupby("method", sort=False))
 
 
 def _share(some: pd.DataFrame, cases: pd.DataFrame) -> str:
