@@ -60,6 +60,7 @@ def run(
     export: bool = False,
     set: Changes = None,
     export_depth: int | str | None = None,
+    scheduler: str | None = None,
 ) -> "Results":
     """What `cgrs run` does."""
     if jobs is not None and jobs < 1:
@@ -71,7 +72,7 @@ def run(
     command = None
     if not isinstance(config, Mapping):
         command = command_line(os.fspath(config), overrides, depth, folder)
-    return Results(runner.run(checked, folder, jobs, depth, command))
+    return Results(runner.run(checked, folder, jobs, depth, command, scheduler))
 
 
 def _advisor(config: Source, method: str | None, changes: Changes) -> Advisor:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cgrs_cli.recommenders.options import MethodSettings
-from cgrs_cli.recommenders.outside.plugins import source_checksum
+from cgrs_cli.recommenders.outside.sources import plugin_libraries, source_checksum
 
 _PRESENTING = ("commands", "configs", "report")
 """The only parts of the package that cannot change a stored result."""
@@ -22,8 +22,14 @@ def fingerprint(*parts: Any) -> str:
 
 
 def method_identity(method: MethodSettings) -> list[Any]:
-    """All that decides a method's scores. Its label does not."""
-    return [method.model_dump(exclude={"label"}), method.is_plugin and source_checksum(method)]
+    """All that decides a method's scores. Its label does not, nor where a file of scores lies."""
+    if method.is_plugin:
+        return [
+            method.model_dump(exclude={"label"}),
+            source_checksum(method),
+            plugin_libraries(method),
+        ]
+    return [method.model_dump(exclude={"label", "path"})]
 
 
 def library_versions() -> dict[str, str]:

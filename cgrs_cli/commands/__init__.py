@@ -14,6 +14,8 @@ from cgrs_cli.commands.preprocess import preprocess
 from cgrs_cli.commands.recommend import recommend
 from cgrs_cli.commands.report import report
 from cgrs_cli.commands.run import run
+from cgrs_cli.commands.split import split
+from cgrs_cli.commands.status import status
 from cgrs_cli.files import cache_folder
 
 
@@ -43,5 +45,5 @@ def main() -> None:
         os.environ.setdefault("MPLCONFIGDIR", str(own / "matplotlib"))
 
 
-for command in (download, preprocess, run, report, recommend):
+for command in (download, preprocess, split, run, status, report, recommend):
     main.add_command(command)

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     help="The results folder, or for several configs their parent.  [default: results/NAME]",
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Threads.  [default: every core]")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster. Needs cgrs[cluster]."
+)
 @click.option("--export", is_flag=True, help="Also write the split and TREC files.")
 @click.option(
     "--export-depth", metavar="N|all", help="Items of each ranking to export.  [default: 100]"
@@ -34,6 +37,7 @@ def run(
     overrides: tuple[str, ...],
     out: Path | None,
     jobs: int | None,
+    scheduler: str | None,
     export: bool,
     export_depth: str | None,
     dry_run: bool,
@@ -62,18 +66,20 @@ def run(
         configs[config.name] = source, config
 
     def carry_out(name: str) -> None:
-        from cgrs_cli.experiment import overview, runner
+        from cgrs_cli.experiment import overview, preparation, runner
         from cgrs_cli.experiment.workspace import Workspace
 
         source, config = configs[name]
         if len(sources) > 1:
             console.log.info(f"Running {source}")
         if dry_run:
-            click.echo(overview.work_list(runner.plan(config, Workspace(), jobs, depth)))
+            tasks = preparation.plan(config, Workspace(), jobs, depth, local=scheduler is None)
+            click.echo(overview.work_list(tasks))
             return
         own = out / name if out and len(sources) > 1 else out
-        folder = runner.run(config, own, jobs, depth, command_line(source, overrides, depth, own))
-        click.echo(f"{overview.headline(config, folder)}\nResults: {folder}")
+        command = command_line(source, overrides, depth, own)
+        folder = runner.run(config, own, jobs, depth, command, scheduler)
+        click.echo(f"{overview.headline(folder)}\nResults: {folder}")
 
     # Every config is checked before the first one runs.
     status = attempt_each(sources, read)

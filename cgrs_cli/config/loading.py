@@ -18,7 +18,6 @@ from cgrs_cli.recommenders.settings import BEST_METHOD, METHODS
 EXPORT_DEPTH, EVERY_ITEM = 100, 2**31
 _PACKAGE = Path(__file__).parents[1]
 _FILE_KEYS = (
-    "dataset.path",
     "dataset.test",
     "dataset.titles",
     *(f"groups.{key}" for key in ("file", "train", "test", "negatives")),
@@ -85,7 +84,7 @@ def command_line(
 def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
     """Validate, with paths relative to `folder`, and report the first fault in one line."""
     try:
-        config = Config.model_validate(raw, context={"folder": folder})
+        config = Config.model_validate(_with_score_folders(raw, folder), context={"folder": folder})
     except ValidationError as failure:
         raise UsageError(f"{origin}: {_describe(failure.errors()[0])}") from None
     config._folder = folder.absolute()
@@ -111,6 +110,22 @@ def choose_method(config: Config, wanted: str | None) -> MethodSettings:
     return checked(raw, "--method", config.folder).methods[0]
 
 
+def _with_score_folders(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A method's entry is validated on its own, with no knowledge of the config's folder."""
+
+    def placed(entry: Any) -> Any:
+        is_scores = isinstance(entry, dict) and str(entry.get("name")).strip().lower() == "scores"
+        if is_scores and isinstance(entry.get("path"), str):
+            return {**entry, "path": folder / Path(entry["path"]).expanduser()}
+        return entry
+
+    if "methods" not in raw:
+        return raw
+    given = raw["methods"]
+    entries = given if isinstance(given, list | tuple) else [given]
+    return {**raw, "methods": list(map(placed, entries))}
+
+
 def _locate(source: str) -> Path:
     if Path(source).is_file():
         return Path(source)
@@ -132,7 +147,8 @@ def _read_override(override: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals or not key:
         raise UsageError(f"--set takes KEY=VALUE, such as groups.sizes=[2,4], not '{override}'")
-    if key in _FILE_KEYS and os.path.isfile(text):  # noqa: PTH113 (it is false for any bad name)
+    names_a_path = key in _FILE_KEYS or key.rpartition(".")[2] == "path"
+    if names_a_path and os.path.exists(text):  # noqa: PTH110 (it is false for any bad name)
         return key, str(Path(text).absolute())
     return key, parse(text, f"--set {key}")
 

@@ -11,6 +11,7 @@ from cgrs_cli.config.schema import Config
 from cgrs_cli.errors import UsageError
 
 MAX_VARIANTS = 1_000
+MAX_TASKS = 100_000
 _FIXED = ("name", "methods", "cutoffs", "epsilons", "guarantees", "sweep")
 
 
@@ -32,8 +33,20 @@ def variants(config: Config) -> list[Variant]:
     points = math.prod(map(len, config.sweep.values()))
     if points > MAX_VARIANTS:
         raise UsageError(f"sweep: {points:,} points are past the limit of {MAX_VARIANTS:,}")
-    grid = itertools.product(*config.sweep.values())
-    return [_variant(config, dict(zip(config.sweep, point, strict=True))) for point in grid]
+    found, fewest_tasks = [], 0
+    for point in itertools.product(*config.sweep.values()):
+        found.append(_variant(config, dict(zip(config.sweep, point, strict=True))))
+        fewest_tasks += found[-1].config.repeats * len(config.methods)
+        check_tasks(fewest_tasks)
+    return found
+
+
+def check_tasks(count: int) -> None:
+    if count > MAX_TASKS:
+        raise UsageError(
+            f"the work is past the limit of {MAX_TASKS:,} tasks; a task is one method on one kind "
+            "and size of group in one split, so run fewer repeats, sizes, methods or sweep points"
+        )
 
 
 def _variant(config: Config, values: dict[str, Any]) -> Variant:

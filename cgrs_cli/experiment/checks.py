@@ -6,38 +6,29 @@ from cgrs_cli.compute.rows import Rows
 from cgrs_cli.console import log
 from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.errors import UsageError
-from cgrs_cli.evaluation.half import KEPT_BYTES
-from cgrs_cli.evaluation.rankings import SHORT_CUTOFF
-from cgrs_cli.experiment.plan import Point
-from cgrs_cli.recommenders.needs import check_data, check_memory, need_ratings, need_times
+from cgrs_cli.experiment.points import Point
+from cgrs_cli.recommenders.needs import check_data, need_ratings, need_times
 
 MAX_RESULT_ROWS = 200_000_000
-MAX_TASKS = 100_000
 
 
-def check_amount(points: list[Point]) -> None:
-    tasks = [p.config.repeats * len(p.config.methods) * len(p.cells) for p in points]
-    rows = sum(count * point.group_count for count, point in zip(tasks, points, strict=True))
-    if sum(tasks) > MAX_TASKS:
-        raise UsageError(
-            f"{sum(tasks):,} tasks are past the limit of {MAX_TASKS:,}; a task is one method on "
-            "one kind and size of group, so run fewer repeats, sizes, methods or sweep points"
-        )
+def check_rows(rows: int) -> None:
     if rows > MAX_RESULT_ROWS:
         raise UsageError(
-            f"{rows:,} rows of per-group results are past the limit of {MAX_RESULT_ROWS:,}; "
+            f"the per-group results would pass the limit of {MAX_RESULT_ROWS:,} rows; "
             "lower groups.count or repeats, or run fewer sizes, methods or sweep points"
         )
 
 
-def check_point(point: Point, data: Interactions, jobs: int, export_depth: int) -> None:
+def check_protocol(point: Point, data: Interactions) -> None:
     _check_split(point, data)
     _check_ratings(point, data)
-    largest = _check_drawn(point, data) if data.groups is None else _check_listed(point, data)
-    needs = _evaluation_bytes(point, data, largest, export_depth)
+    (_check_drawn if data.groups is None else _check_listed)(point, data)
+
+
+def check_methods(point: Point, data: Interactions) -> None:
     for method in point.config.methods:
         check_data(data, method)
-        check_memory(data, method, largest, jobs, needs)
 
 
 def _check_split(point: Point, data: Interactions) -> None:
@@ -76,8 +67,7 @@ def _check_ratings(point: Point, data: Interactions) -> None:
             raise UsageError("ratings.gain: graded takes ratings as gains, and some are negative")
 
 
-def _check_drawn(point: Point, data: Interactions) -> int:
-    """Returns the size of the largest group."""
+def _check_drawn(point: Point, data: Interactions) -> None:
     config, population = point.config, len(data.user_ids)
     if data.held_out is not None:
         population = int(np.count_nonzero(Rows(data.indptr, data.items).totals(~data.held_out)))
@@ -88,33 +78,11 @@ def _check_drawn(point: Point, data: Interactions) -> int:
             f"groups.sizes: {largest} is more than half of the {population:,} users with "
             "training items, and each group is drawn within one half"
         )
-    return largest
 
 
-def _check_listed(point: Point, data: Interactions) -> int:
-    """Returns the size of the largest group."""
-    assert data.groups is not None
+def _check_listed(point: Point, data: Interactions) -> None:
     drawn = {"kinds", "sizes", "count"}
     if unused := point.config.groups.model_dump(include=drawn, exclude_defaults=True):
         log.warning(f"The groups are listed, so {', '.join(unused)} will not be used.")
     if point.config.calibration.kind:
         raise UsageError("calibration.kind is for groups that are drawn, and these are listed")
-    return int(data.groups.members.lengths.max())
-
-
-def _evaluation_bytes(
-    point: Point, data: Interactions, largest: int, export_depth: int
-) -> dict[str, int]:
-    """Roughly what measuring takes, by how to lower each part."""
-    config, items, count = point.config, len(data.item_ids), point.group_count
-    members = count * largest if data.groups is None else len(data.groups.members.values)
-    test_items = members * (len(data.items) // (2 * len(data.user_ids)) + 1)
-    levels = len(config.epsilons) * len(point.promises.guarantees)
-    depth = min(config.cutoffs[-1], SHORT_CUTOFF)
-    return {
-        "lower groups.count": 120 * test_items + min(KEPT_BYTES, 4 * count * items),
-        "list fewer cutoffs or epsilons": (members + 5 * count)
-        * (50 * len(config.cutoffs) + 40 * levels)
-        + 40 * count * depth,
-        "lower --export-depth": 20 * count * min(export_depth, items),
-    }

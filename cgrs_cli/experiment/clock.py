@@ -1,22 +1,35 @@
-"""Where a run's time went."""
+"""Where a run's time went, and how much memory it took."""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from cgrs_cli.compute.resources import peak_memory
 
 
 class Clock:
     def __init__(self) -> None:
-        self._started = time.perf_counter()
-        self._seconds: dict[str, float] = defaultdict(float)
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._started, self._peak_elsewhere = time.perf_counter(), 0
 
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        self._seconds[stage] += time.perf_counter() - start
+        self.seconds[stage] += time.perf_counter() - start
 
-    def report(self) -> dict[str, float]:
-        seconds = {**self._seconds, "total": time.perf_counter() - self._started}
-        return {stage: round(value, 3) for stage, value in seconds.items()}
+    def add(self, seconds: dict[str, float], peak: int) -> None:
+        """Count what a worker spent."""
+        self._peak_elsewhere = max(self._peak_elsewhere, peak)
+        for stage, spent in seconds.items():
+            self.seconds[stage] += spent
+
+    def report(self) -> dict[str, Any]:
+        """For the manifest."""
+        seconds = {**self.seconds, "total": time.perf_counter() - self._started}
+        return {
+            "timings": {stage: round(value, 3) for stage, value in seconds.items()},
+            "peak_memory_mb": round(max(peak_memory(), self._peak_elsewhere) / 1e6),
+        }

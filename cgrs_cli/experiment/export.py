@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from cgrs_cli.config.loading import EVERY_ITEM
+from cgrs_cli.config.loading import EXPORT_DEPTH
 from cgrs_cli.csv_text import csv_cell
 from cgrs_cli.evaluation.half import LARGEST_EXPORTED_EPSILON, RANKING, SHORT_LISTS
 from cgrs_cli.experiment.checkpoints import Checkpoints
@@ -17,14 +17,16 @@ from cgrs_cli.experiment.pairs import pair_lines, training_files
 from cgrs_cli.experiment.plan import Task, distinct, gather
 from cgrs_cli.experiment.workspace import Workspace
 
+Files = dict[str, Callable[[], Iterable[str]]]
+"""Each file's name, with the function that gives its text."""
+
 
 class Export(NamedTuple):
     saved: Checkpoints
     workspace: Workspace
 
-    def files(self, tasks: list[Task]) -> dict[str, Callable[[], Iterable[str]]]:
-        """Each file's name, with the function that gives its text."""
-        files: dict[str, Callable[[], Iterable[str]]] = {}
+    def files(self, tasks: list[Task]) -> Files:
+        files: Files = {}
         for same_split in gather(tasks, lambda task: (task.point, task.repeat)):
             first, folder = same_split[0], _folder(same_split[0])
             own_histories = bool(first.point.listing and first.point.listing.own_histories)
@@ -59,7 +61,7 @@ class Export(NamedTuple):
         """A score falls by one with each rank, so that no reader can break a tie another way."""
         items = _each(_word, self.workspace.split(tasks[0]).train.item_ids)
         depth, tag = tasks[0].export_depth, _word(tasks[0].method.label)
-        top = len(items) if depth == EVERY_ITEM else depth
+        top = min(depth, max(len(items), EXPORT_DEPTH))  # trec_eval holds scores in 32 bits.
         for task in filter(self._queries, tasks):
             lists = self.saved.outcome(task).lists[RANKING]
             ends = np.array(

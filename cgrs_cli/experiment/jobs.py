@@ -6,6 +6,7 @@ from cgrs_cli.archives import Archive
 from cgrs_cli.evaluation.evaluate import Evaluation
 from cgrs_cli.experiment.plan import Job, Task
 from cgrs_cli.experiment.records import Outcome, Roster
+from cgrs_cli.experiment.score_inputs import check_unchanged
 from cgrs_cli.experiment.workspace import Workspace
 from cgrs_cli.recommenders.scorer import Scorer
 
@@ -27,6 +28,7 @@ def run_job(
                 train = workspace.split(task).train
                 with clock.timing(f"fit {task.method.label}"):
                     fitted = Scorer.fitted(task.method, train).score_ahead(train)
+                    check_unchanged(task)
             with clock.timing(f"evaluate {task.method.label}"):
                 scorer = fitted.aggregating_as(task.method)
                 measured = _evaluation(task).of(scorer, tested, calibrating, advance)

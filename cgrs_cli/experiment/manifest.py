@@ -1,15 +1,18 @@
 """`manifest.json`: what a results folder was made from, and what qualifies it."""
 
+import os
 import platform
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from cgrs_cli import __version__
-from cgrs_cli.compute.resources import peak_memory
 from cgrs_cli.config.schema import Config
 from cgrs_cli.experiment.checkpoints import Checkpoints
-from cgrs_cli.experiment.plan import Point, Task, distinct
+from cgrs_cli.experiment.plan import Task, distinct
+from cgrs_cli.experiment.points import Point
 from cgrs_cli.fingerprints import library_versions
+from cgrs_cli.recommenders.outside.sources import plugin_libraries
 
 
 def describe(config: Config, tasks: list[Task], saved: Checkpoints) -> dict[str, Any]:
@@ -46,9 +49,26 @@ def describe(config: Config, tasks: list[Task], saved: Checkpoints) -> dict[str,
         ],
         "chosen": list(chosen.values()),
         "notes": list(dict.fromkeys(notes)),
-        "versions": {"cgrs": __version__, "python": platform.python_version()} | library_versions(),
-        "peak_memory_mb": round(peak_memory() / 1e6),
+        "score_files": [
+            {
+                "variant": point.variant.name,
+                "repeat": repeat,
+                "method": label,
+                **file._replace(path=Path(os.path.relpath(file.path)))._asdict(),
+            }
+            for point in points
+            for (repeat, label), file in point.score_files.items()
+        ],
+        "versions": _versions(points),
     }
+
+
+def _versions(points: list[Point]) -> dict[str, str]:
+    versions = {"cgrs": __version__, "python": platform.python_version()} | library_versions()
+    plugins = [method for point in points for method in point.config.methods if method.is_plugin]
+    for plugin in distinct(plugins, lambda method: method.name):
+        versions |= plugin_libraries(plugin)
+    return versions
 
 
 def _variant(point: Point) -> dict[str, Any]:

@@ -1,112 +1,15 @@
-"""An experiment as plain data: points, tasks and jobs. None of them holds a dataset."""
+"""An experiment as plain data: tasks and jobs. Neither holds a dataset."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from cgrs_cli.compute.seeds import derive
-from cgrs_cli.config.schema import Config
-from cgrs_cli.config.sweep import Variant
-from cgrs_cli.data.interactions import Description, Interactions
-from cgrs_cli.evaluation.calibration import Promises
-from cgrs_cli.fingerprints import fingerprint, method_identity
-from cgrs_cli.protocol.goal import Goal
-from cgrs_cli.protocol.listed import ALL_SIZES, FILE
-from cgrs_cli.protocol.split import Split, split_data
+from cgrs_cli.experiment.points import Point, ScoreFile
+from cgrs_cli.fingerprints import fingerprint
 from cgrs_cli.recommenders.options import MethodSettings
 
 Entry = TypeVar("Entry")
-
-
-class Listing(NamedTuple):
-    """What a plan knows of listed groups."""
-
-    checksum: str
-    cases: int
-    own_histories: bool
-    test_file: bool
-    audit: dict[str, int]
-    notes: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Point:
-    """A variant, with the defaults that depend on its data filled in."""
-
-    variant: Variant
-    description: Description
-    listing: Listing | None
-    candidates: str
-
-    @classmethod
-    def of(cls, variant: Variant, data: Interactions) -> "Point":
-        config, groups, listing = variant.config, data.groups, None
-        usual = "unseen"
-        if groups is not None and groups.negatives is not None:
-            usual = "group-unseen" if config.split.validation else "listed"
-        candidates = config.candidates or usual
-        if groups is not None:
-            by_row = groups.negatives if candidates == "listed" else None
-            cases = len(groups.ids) if by_row is None else len(by_row.lengths)
-            files = groups.train is not None, groups.test is not None
-            listing = Listing(groups.checksum, cases, *files, groups.audit, groups.notes)
-        return cls(variant, data.description, listing, candidates)
-
-    @property
-    def config(self) -> Config:
-        return self.variant.config
-
-    @property
-    def goal(self) -> Goal:
-        ratings, no_misery = self.config.ratings, self.config.relevance == "no-misery"
-        return Goal(
-            like=ratings.like,
-            dislike=ratings.dislike,
-            no_misery=no_misery,
-            candidates=self.candidates,
-        )
-
-    @property
-    def promises(self) -> Promises:
-        """`coverage` is always among them, since it gives the sets of validity.csv."""
-        config, calibration = self.config, self.config.calibration
-        guarantees = tuple(dict.fromkeys(["coverage", *config.guarantees]))
-        return Promises(guarantees, config.epsilons, calibration.delta, calibration.max_length)
-
-    @property
-    def by(self) -> tuple[str, ...]:
-        """The strata that are calibrated apart."""
-        given = self.config.calibration.by
-        return given if given is not None else ("size",) if self.listing else ()
-
-    @property
-    def shares_one_split(self) -> bool:
-        """Whether all repeats have the same training and test data, and redraw only the rest."""
-        split, given = self.config.split, self.listing and self.listing.test_file
-        if split.kind == "global-time" and not split.step:
-            return True
-        return bool(self.config.dataset.test or given) and split.validation is None
-
-    @cached_property
-    def identities(self) -> dict[str, list[Any]]:
-        return {method.label: method_identity(method) for method in self.config.methods}
-
-    @property
-    def cells(self) -> list[tuple[str, int | str]]:
-        """Each kind and size of group."""
-        groups = self.config.groups
-        if self.listing is not None:
-            return [(FILE, ALL_SIZES)]
-        return [(kind, size) for kind in groups.kinds for size in groups.sizes]
-
-    @property
-    def group_count(self) -> int:
-        return self.config.groups.count if self.listing is None else self.listing.cases
-
-    def split(self, data: Interactions, repeat: int) -> Split:
-        seed = derive(self.config.seed, repeat)
-        return split_data(data, self.config.split, seed, self.goal, repeat)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +26,13 @@ class Task:
     size: int | str
     export_depth: int
 
-    @cached_property
+    @property
     def split_key(self) -> str:
-        point, config = self.point, self.point.config
-        data = point.description.checksum, point.listing and point.listing.checksum
-        return fingerprint(data, config.split.model_dump(), point.goal, config.seed, self.repeat)
+        return self.point.split_key(self.repeat)
+
+    @property
+    def score_file(self) -> ScoreFile | None:
+        return self.point.score_files.get((self.repeat, self.method.label))
 
     @cached_property
     def cases_key(self) -> str:
@@ -143,11 +48,8 @@ class Task:
 
     @cached_property
     def table_key(self) -> str:
-        point, config = self.point, self.point.config
-        measured = config.cutoffs, config.ratings.gain, point.promises, point.by
-        calibrated_on = config.calibration.kind, config.calibration.overlap
-        identity = point.identities[self.method.label]
-        return fingerprint(self.cases_key, identity, measured, calibrated_on)
+        identity, file = self.point.identities[self.method.label], self.score_file
+        return fingerprint(self.cases_key, identity, file and file.sha256, self.point.measures_key)
 
     @property
     def key(self) -> str:

@@ -7,6 +7,7 @@ from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.data.load import load
 from cgrs_cli.experiment.clock import Clock
 from cgrs_cli.experiment.plan import Task
+from cgrs_cli.experiment.points import Point
 from cgrs_cli.protocol.cases import Halves
 from cgrs_cli.protocol.drawn import drawn_halves
 from cgrs_cli.protocol.listed import listed_halves
@@ -32,11 +33,14 @@ class Workspace:
         return self._data[key]
 
     def split(self, task: Task) -> Split:
-        if task.split_key not in self._splits:
-            self._splits, self._halves, data = {}, {}, self.data(task.point.config)
+        return self.split_of(task.point, task.repeat)
+
+    def split_of(self, point: Point, repeat: int) -> Split:
+        if (key := point.split_key(repeat)) not in self._splits:
+            self._splits, self._halves, data = {}, {}, self.data(point.config)
             with self.clock.timing("split"):
-                self._splits[task.split_key] = task.point.split(data, task.repeat)
-        return self._splits[task.split_key]
+                self._splits[key] = point.split(data, repeat)
+        return self._splits[key]
 
     def tested(self, task: Task) -> Halves:
         """The cases that a task is judged on."""

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from cgrs_cli.console import log
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.results.checksums import is_intact
-from cgrs_cli.results.schema import LISTING, MANIFEST
+from cgrs_cli.results.schema import LISTING, MANIFEST, WORK
 
 _MOVING = ".manifest.moving"
 _REPORT_LIST = f"report/{LISTING}"
@@ -28,7 +28,9 @@ _REPORT_LIST = f"report/{LISTING}"
 class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.work = path / ".cgrs"
+        self.work = path / WORK
+        self.record = self.work / "progress.json"
+        self._lock = self.work / "lock"
         self._staged = self.work / "staged"
         self._earlier = path / "earlier"
 
@@ -37,7 +39,7 @@ class ResultsFolder:
         """Hold the folder for this process. The lock dies with it, however it ends."""
         self.work.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.work / "lock").acquire(blocking=False)
+            lock = FileLock(self._lock).acquire(timeout=1)  # `is_claimed` takes it for a moment.
         except Timeout:
             raise CgrsError(f"another run is writing {self.path}; wait, or use --out") from None
         with lock:
@@ -47,14 +49,24 @@ class ResultsFolder:
                 _finish_move(self._staged, self.path)
             yield
 
+    def is_claimed(self) -> bool:
+        """Whether a run holds the folder now. Only a reader who may write to it can tell."""
+        if self._lock.is_file():
+            try:
+                FileLock(self._lock).acquire(timeout=0.1).lock.release()
+            except OSError as error:
+                return isinstance(error, Timeout)
+        return False
+
     def holds(self, fingerprint: str, files: Iterable[str], export_depth: int) -> bool:
         """Whether these very results are here, finished and as they were written."""
         manifest, files = self.manifest(), list(files)
-        same = manifest.get("fingerprint") == fingerprint and set(files) <= set(manifest["files"])
-        if not same or export_depth not in (0, manifest["export_depth"]):
+        sums = manifest.get("checksums", {})
+        same = manifest.get("fingerprint") == fingerprint and set(files) <= set(sums)
+        if not same or export_depth not in (0, manifest.get("export_depth")):
             return False
         for name in files:
-            if not is_intact(self.path, name, manifest["checksums"]):
+            if not is_intact(self.path, name, sums):
                 log.warning(
                     f"{self.path / name} is missing or has changed, so the run is repeated."
                 )
@@ -64,7 +76,12 @@ class ResultsFolder:
     def check_room(self, files: Iterable[str]) -> None:
         """Refuse to write over a file that is not ours."""
         manifest = self.manifest()
-        for name in {*files, MANIFEST} - ({*manifest["files"], MANIFEST} if manifest else set()):
+        if not manifest and (self.path / MANIFEST).exists():
+            raise CgrsError(
+                f"{self.path / MANIFEST} is damaged or was not written by cgrs, so the files "
+                "beside it are not known to be ours; move the folder, or use --out"
+            )
+        for name in sorted(set(files).difference(manifest.get("files", []))):
             if (self.path / name).exists():
                 raise CgrsError(
                     f"{self.path / name} was not written by cgrs and would be overwritten; "

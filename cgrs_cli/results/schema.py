@@ -3,6 +3,8 @@
 FORMAT = 2
 """Format 1 lacks guarantees.csv, the manifest's `checksums`, and the newer keys and metrics."""
 MANIFEST = "manifest.json"
+WORK = ".cgrs"
+"""In a results folder: its lock, and any unfinished work."""
 LISTING = ".cgrs-files"
 """In a report's folder: the files that the report wrote."""
 

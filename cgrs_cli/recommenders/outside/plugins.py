@@ -1,12 +1,10 @@
 """Researchers' own recommenders, named in a config as `module:Class`."""
 
-import hashlib
 import inspect
 import pkgutil
 import sys
 import threading
 import traceback
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -21,6 +19,7 @@ from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.model import GroupModel, MemberModel, MemberScores, Model
 from cgrs_cli.recommenders.options import AGGREGATION_KEYS, MethodSettings, Traits
+from cgrs_cli.recommenders.outside.sources import source_file
 
 
 def check_plugin(method: MethodSettings, folder: Path) -> None:
@@ -30,8 +29,10 @@ def check_plugin(method: MethodSettings, folder: Path) -> None:
         found = pkgutil.resolve_name(method.name)
         signature = inspect.signature(found)
     beside = folder.joinpath(*method.name.partition(":")[0].split(".")).with_suffix(".py")
-    if beside.is_file() and beside.resolve() != _source(method):
-        raise UsageError(f"{beside} has the name of a module in use, {_source(method)}; rename one")
+    if beside.is_file() and beside.resolve() != source_file(method):
+        raise UsageError(
+            f"{beside} has the name of a module in use, {source_file(method)}; rename one"
+        )
     scores_groups = hasattr(found, "score_groups")
     scores_members = hasattr(found, "score_users") or hasattr(found, "score_histories")
     if not hasattr(found, "fit") or not (scores_groups or scores_members):
@@ -47,25 +48,6 @@ def check_plugin(method: MethodSettings, folder: Path) -> None:
         unknown = [key for key in method.options if key not in keys]
         cause = f"unknown key '{unknown[0]}'; {suggest(unknown[0], keys)}" if unknown else error
         raise UsageError(f"{method.name}: {cause}") from None
-
-
-def source_checksum(method: MethodSettings) -> str:
-    """Of the Python files beside and just below the plug-in's, so that an edit outdates its work.
-
-    A class with no file, as in a notebook, is never the same twice.
-    """
-    source = _source(method)
-    if source is None:
-        return uuid.uuid4().hex
-    files = sorted([*source.parent.glob("*.py"), *source.parent.glob("*/*.py")])
-    return hashlib.sha256(
-        b"".join(path.read_bytes() for path in files if path.is_file())
-    ).hexdigest()
-
-
-def _source(method: MethodSettings) -> Path | None:
-    file = getattr(sys.modules[method.name.partition(":")[0]], "__file__", None)
-    return Path(file).resolve() if file and Path(file).is_file() else None
 
 
 def plugin_traits(method: MethodSettings) -> Traits:

@@ -1,0 +1,1 @@
+"""Doing the jobs of an experiment on a Dask cluster. Only `client` imports Dask."""

@@ -1,0 +1,132 @@
+"""A point of a sweep, with what is known of its data. It holds no dataset."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from cgrs_cli.compute.seeds import derive
+from cgrs_cli.config.schema import Config
+from cgrs_cli.config.sweep import Variant
+from cgrs_cli.data.interactions import Description, Interactions
+from cgrs_cli.evaluation.calibration import Promises
+from cgrs_cli.fingerprints import fingerprint, method_identity
+from cgrs_cli.protocol.goal import Goal
+from cgrs_cli.protocol.listed import ALL_SIZES, FILE
+from cgrs_cli.protocol.split import Split, split_data
+
+
+class Listing(NamedTuple):
+    """What a plan knows of listed groups."""
+
+    checksum: str
+    cases: int
+    own_histories: bool
+    test_file: bool
+    audit: dict[str, int]
+    notes: list[str]
+
+
+class ScoreFile(NamedTuple):
+    """What a `scores` method reads in one split."""
+
+    path: Path
+    split_id: str
+    sha256: str
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A variant, with the defaults that depend on its data filled in."""
+
+    variant: Variant
+    description: Description
+    listing: Listing | None
+    candidates: str
+    score_files: dict[tuple[int, str], ScoreFile] = field(default_factory=dict)
+    """By repeat and label."""
+
+    @classmethod
+    def of(cls, variant: Variant, data: Interactions) -> "Point":
+        config, groups, listing = variant.config, data.groups, None
+        usual = "unseen"
+        if groups is not None and groups.negatives is not None:
+            usual = "group-unseen" if config.split.validation else "listed"
+        candidates = config.candidates or usual
+        if groups is not None:
+            by_row = groups.negatives if candidates == "listed" else None
+            cases = len(groups.ids) if by_row is None else len(by_row.lengths)
+            files = groups.train is not None, groups.test is not None
+            listing = Listing(groups.checksum, cases, *files, groups.audit, groups.notes)
+        return cls(variant, data.description, listing, candidates)
+
+    @property
+    def config(self) -> Config:
+        return self.variant.config
+
+    @property
+    def goal(self) -> Goal:
+        ratings, no_misery = self.config.ratings, self.config.relevance == "no-misery"
+        return Goal(
+            like=ratings.like,
+            dislike=ratings.dislike,
+            no_misery=no_misery,
+            candidates=self.candidates,
+        )
+
+    @property
+    def promises(self) -> Promises:
+        """`coverage` is always among them, since it gives the sets of validity.csv."""
+        config, calibration = self.config, self.config.calibration
+        guarantees = tuple(dict.fromkeys(["coverage", *config.guarantees]))
+        return Promises(guarantees, config.epsilons, calibration.delta, calibration.max_length)
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The strata that are calibrated apart."""
+        given = self.config.calibration.by
+        return given if given is not None else ("size",) if self.listing else ()
+
+    @property
+    def shares_one_split(self) -> bool:
+        """Whether all repeats have the same training and test data, and redraw only the rest."""
+        split, given = self.config.split, self.listing and self.listing.test_file
+        if split.kind == "global-time" and not split.step:
+            return True
+        return bool(self.config.dataset.test or given) and split.validation is None
+
+    @cached_property
+    def identities(self) -> dict[str, str]:
+        """By label: a hash of all that decides the method's scores, but for a file of them."""
+        return {m.label: fingerprint(method_identity(m)) for m in self.config.methods}
+
+    @property
+    def cells(self) -> list[tuple[str, int | str]]:
+        """Each kind and size of group."""
+        groups = self.config.groups
+        if self.listing is not None:
+            return [(FILE, ALL_SIZES)]
+        return [(kind, size) for kind in groups.kinds for size in groups.sizes]
+
+    @property
+    def group_count(self) -> int:
+        return self.config.groups.count if self.listing is None else self.listing.cases
+
+    @cached_property
+    def measures_key(self) -> str:
+        """Of what is measured, and how it is calibrated."""
+        config, calibration = self.config, self.config.calibration
+        measured = config.cutoffs, config.ratings.gain, self.promises, self.by
+        return fingerprint(measured, calibration.kind, calibration.overlap)
+
+    @cached_property
+    def _splits_key(self) -> str:
+        data = self.description.checksum, self.listing and self.listing.checksum
+        return fingerprint(data, self.config.split.model_dump(), self.goal, self.config.seed)
+
+    def split_key(self, repeat: int) -> str:
+        return f"{self._splits_key}-{repeat}"
+
+    def split(self, data: Interactions, repeat: int) -> Split:
+        seed = derive(self.config.seed, repeat)
+        return split_data(data, self.config.split, seed, self.goal, repeat)

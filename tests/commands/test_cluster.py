@@ -1,0 +1,195 @@
+"""`--scheduler`, with a real scheduler and two worker processes on loopback."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import cgrs_cli
+from cgrs_cli.experiment import runner
+from cgrs_cli.experiment.cluster.queue import JobQueue
+from cgrs_cli.experiment.plan import Job
+from tests.commands.folders import SMALL, TINY, contents, start
+
+distributed = pytest.importorskip("distributed")
+
+# A fit tells its process id, and waits at the gate, so that a test can act in the middle of a job.
+PLUGIN = """import os, time
+from pathlib import Path
+class Gated:
+    def fit(self, train):
+        Path(f"fitting-{{os.getpid()}}").touch()
+        while Path("gate").exists(): time.sleep(0.01)
+        self.support = train.support
+    def score_groups(self, groups): return [{scores} for _ in groups]
+"""
+GATED = f"{TINY} --set repeats=3 --set methods=[popular,gated:Gated]"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes, file = folder, [], folder / "scheduler.json"
+        self._start(f"scheduler --port 0 --dashboard-address 127.0.0.1:0 --scheduler-file {file}")
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+        self.client = distributed.Client(self.address, set_as_default=False)
+
+    def _start(self, line, **environment):
+        """In another folder than the client's, and with no word of its data folder."""
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *line.split(),
+            "--host=127.0.0.1",
+            "--no-dashboard",
+        ]
+        environment = os.environ | {"CGRS_DATA_DIR": ""} | environment
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment, **quiet))
+        return self.processes[-1]
+
+    def grow_to(self, count, **environment):
+        line = f"worker {self.address} --nthreads 1 --no-nanny --dashboard-address 127.0.0.1:0"
+        for _ in range(count - sum(process.poll() is None for process in self.processes[1:])):
+            self._start(line, **environment)
+        wait_until(lambda: len(self.client.nthreads()) == count)
+
+    def kill(self, pid):
+        (process,) = (process for process in self.processes if process.pid == pid)
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    yield cluster
+    cluster.client.close(timeout=1)
+    for process in cluster.processes:
+        cluster.kill(process.pid)
+
+
+@pytest.fixture
+def cluster(running, cgrs, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.delitem(sys.modules, "gated", raising=False)
+    Path("gated.py").write_text(PLUGIN.format(scores="-self.support"))
+    yield running
+    Path("gate").unlink(missing_ok=True)
+
+
+def stuck_run(cgrs, cluster):
+    """A client whose two workers are both in the middle of a job, and those workers' ids."""
+    cluster.grow_to(2)
+    cgrs(f"run {GATED} --out local")
+    Path(f"fitting-{os.getpid()}").unlink()
+    Path("gate").touch()
+    process = start(f"run {GATED} --out out --scheduler {cluster.address}")
+    wait_until(lambda: len(list(Path().glob("fitting-*"))) == 2)
+    return process, [int(path.name.partition("-")[2]) for path in Path().glob("fitting-*")]
+
+
+def test_the_files_equal_a_local_runs_byte_for_byte(cgrs, cluster):
+    cluster.grow_to(2)
+    line = f"run {SMALL} --set repeats=2 --set methods=[cgrs,ease,random,gated:Gated] --export"
+    line += " --set sweep.top_factors=[1,2] --set guarantees=[coverage,hit]"
+    cgrs(f"{line} --out local")
+    result = cgrs(f"{line} --out out --scheduler {cluster.address}")
+    assert result.exit_code == 0, result.stderr
+    local, remote = (json.loads(Path(out, "manifest.json").read_text()) for out in ("local", "out"))
+    assert (contents("out"), remote["checksums"]) == (contents("local"), local["checksums"])
+    assert remote["timings"].keys() == local["timings"].keys()
+    assert len(list(Path().glob("fitting-*"))) == 3
+
+
+def test_workers_take_up_an_edited_plugin_and_report_its_fault(cgrs, cluster):
+    cluster.grow_to(2)
+    assert cgrs(f"run {GATED} --scheduler {cluster.address}").exit_code == 0
+    Path("gated.py").write_text(PLUGIN.format(scores="1 / 0"))
+    result = cgrs(f"run {GATED} --scheduler {cluster.address}")
+    assert (result.exit_code, "gated.py, line 8: ZeroDivisionError" in result.stderr) == (1, True)
+
+
+def test_a_killed_client_goes_on(cgrs, cluster):
+    process, _ = stuck_run(cgrs, cluster)
+    assert "running: 2 of 6 tasks" in cgrs("status out").stdout
+    process.kill()
+    process.communicate()
+    Path("gate").unlink()
+    assert (
+        "Going on from 2 of 6"
+        in cgrs(f"run {GATED} --out out --scheduler {cluster.address}").stderr
+    )
+    assert contents("out") == contents("local")
+
+
+def test_a_killed_worker_loses_nothing(cgrs, cluster):
+    process, workers = stuck_run(cgrs, cluster)
+    cluster.kill(workers[0])
+    Path("gate").unlink()
+    assert ("Traceback" in process.communicate()[1], process.returncode) == (False, 0)
+    assert contents("out") == contents("local")
+
+
+def test_a_worker_with_other_code_is_refused(cgrs, cluster):
+    shutil.copytree(
+        Path(cgrs_cli.__file__).parent, "other/cgrs_cli", ignore=lambda *_: ["__pycache__"]
+    )
+    with Path("other/cgrs_cli/evaluation/metrics.py").open("a") as file:
+        file.write("# another release\n")
+    count = sum(process.poll() is None for process in cluster.processes)
+    cluster.grow_to(count, PYTHONPATH=str(Path("other").absolute()))
+    result = cgrs(f"run {TINY} --scheduler {cluster.address}")
+    cluster.kill(cluster.processes[-1].pid)
+    assert (result.exit_code, "has other code (cgrs code" in result.stderr) == (1, True)
+
+
+def test_a_scheduler_that_dies_gets_one_message(cgrs, tmp_path):
+    doomed = Cluster(tmp_path)
+    doomed.client.close()
+    process = start(f"run {TINY} --scheduler {doomed.address}")
+    waited = any("Waiting for a worker" in line for line in process.stderr)
+    doomed.kill(doomed.processes[0].pid)
+    (message,) = process.communicate()[1].splitlines()
+    assert (waited, process.returncode, "lost the scheduler" in message) == (True, 1, True)
+
+
+def test_an_absent_scheduler_gets_one_message(cgrs, monkeypatch):
+    monkeypatch.setattr("cgrs_cli.experiment.cluster.client.CONNECT_SECONDS", 0.3)
+    with socket.socket() as held:  # The port is ours, and nothing listens on it.
+        held.bind(("127.0.0.1", 0))
+        result = cgrs(f"run {TINY} --scheduler 127.0.0.1:{held.getsockname()[1]}")
+    assert (result.exit_code, "no Dask scheduler answers" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("address", ["''", "nonsense://", "tcp://127.0.0.1:port"])
+def test_what_is_no_address_is_refused(cgrs, address):
+    result = cgrs(f"run {TINY} --scheduler {address}")
+    assert (result.exit_code, "takes an address" in result.stderr) == (2, True)
+
+
+def test_without_dask_the_extra_is_named(cgrs, monkeypatch):
+    monkeypatch.setattr(runner, "find_spec", lambda name: None)
+    assert "cgrs[cluster]" in cgrs(f"run {TINY} --scheduler unused").stderr
+
+
+def test_a_worker_keeps_to_its_split_until_it_would_stand_idle():
+    names = ["a1", "a2", "a3", "a4", "a5", "b1", "c1"]
+    queue = JobQueue([Job((SimpleNamespace(split_key=name[0], name=name),)) for name in names])
+    given = [queue.next_for(worker).tasks[0].name for worker in "xyyxyxy"]
+    assert (given, bool(queue)) == (["a1", "b1", "c1", "a2", "a4", "a3", "a5"], False)
