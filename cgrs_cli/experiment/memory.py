@@ -35,7 +35,7 @@ def _evaluation_bytes(
     depth = min(config.cutoffs[-1], SHORT_CUTOFF)
     return {
         "lower groups.count": 120 * test_items + min(KEPT_BYTES, 4 * count * items),
-        "list fewer cutoffs or epsilons": (members + 5 * count)
+        "lower groups.count, or list fewer cutoffs or epsilons": (members + 5 * count)
         * (50 * len(config.cutoffs) + 40 * levels)
         + 40 * count * depth,
         "lower --export-depth": 20 * count * min(export_depth, items),

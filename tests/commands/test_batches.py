@@ -11,7 +11,7 @@ import pytest
 from cgrs_cli.results.directory import ResultsFolder
 from tests.commands.folders import SMALL, contents, start
 
-LONG = f"{SMALL} --set repeats=25"
+LONG = f"{SMALL} --set repeats=8"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])

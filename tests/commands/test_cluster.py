@@ -165,7 +165,8 @@ def test_a_scheduler_that_dies_gets_one_message(cgrs, tmp_path):
     process = start(f"run {TINY} --scheduler {doomed.address}")
     waited = any("Waiting for a worker" in line for line in process.stderr)
     doomed.kill(doomed.processes[0].pid)
-    (message,) = process.communicate()[1].splitlines()
+    message = process.communicate()[1]
+    assert message.count("\n") == 1, message
     assert (waited, process.returncode, "lost the scheduler" in message) == (True, 1, True)
 
 

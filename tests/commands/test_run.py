@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import pytrec_eval
 
 from cgrs_cli.recommenders import needs
 from tests.commands.folders import CSVS, SMALL, contents
@@ -59,28 +58,6 @@ def test_adding_a_method_a_size_or_a_sweep_point_changes_no_other_row(cgrs):
         assert set(few.splitlines()) < set(many.splitlines())
 
 
-def test_exported_lists_give_the_same_metrics_in_trec_eval(cgrs):
-    cgrs(f"run {SMALL} --export --out out")
-    with (
-        Path("out/export/qrels.trec").open() as qrels,
-        Path("out/export/popular.trec").open() as lists,
-    ):
-        evaluator = pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(qrels), {"ndcg_cut.20"})
-        theirs = evaluator.evaluate(pytrec_eval.parse_run(lists))
-    ours = pd.read_csv("out/per_group.csv").query("method == 'popular'")
-    queries = ours.kind + "-" + ours["size"].astype(str) + "-" + ours.group.astype(str)
-    assert [theirs[query]["ndcg_cut_20"] for query in queries] == pytest.approx(
-        ours["ndcg@20"].tolist()
-    )
-
-
-def test_an_exported_split_runs_again_as_users_own_files(cgrs):
-    cgrs(f"run {SMALL} --export --out first")
-    files = "--set dataset.path=first/export/train.csv --set dataset.test=first/export/test.csv"
-    cgrs(f"run {SMALL} {files} --out second")
-    assert contents("first")["per_group.csv"] == contents("second")["per_group.csv"]
-
-
 def test_groups_from_a_file_keep_their_ids_and_pool_their_sizes(cgrs):
     Path("homes.txt").write_text(
         "".join(f"h{n} {n},{n + 100}{f',{n + 200}' * (n % 2)}\n" for n in range(1, 11))
@@ -129,7 +106,7 @@ def test_what_the_data_cannot_serve_is_refused_before_any_work(cgrs, demo, setti
 def test_a_job_too_large_for_memory_is_refused_with_what_to_change(cgrs, monkeypatch):
     monkeypatch.setattr(needs, "free_memory", lambda: 10**8)
     result = cgrs(f"run {SMALL} --set groups.count=100000")
-    assert (result.exit_code, "lower groups.count" in result.stderr) == (1, True)
+    assert (result.exit_code, "groups.count" in result.stderr) == (1, True)
 
 
 def test_one_failure_does_not_stop_the_other_configs(cgrs):

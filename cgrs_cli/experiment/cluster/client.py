@@ -4,6 +4,7 @@ Workers write no results. So a lost worker costs only its job in hand, and a sto
 from its checkpoints as a local run does.
 """
 
+import logging
 import pickle
 import threading
 import uuid
@@ -29,15 +30,18 @@ _POLL_SECONDS = 1
 def run_on_cluster(address: str, jobs: list[Job], threads: int | None) -> Iterator[Finished]:
     """Yield each job's work. Workers may come and go meanwhile."""
     client = _connect(address)
+    # Dask logs a traceback for a lost connection, which is reported here in one line.
+    chatter = logging.getLogger("distributed")
+    level = chatter.level
+    chatter.setLevel(logging.CRITICAL)
     try:
         yield from _Dispatcher(client, threads).results(JobQueue(jobs))
-    except (OSError, CancelledError) as error:
-        raise CgrsError(
-            f"lost the scheduler at {address} ({error}); the same command goes on"
-        ) from None
+    except (OSError, CancelledError):
+        raise CgrsError(f"lost the scheduler at {address}; the same command goes on") from None
     finally:
         with suppress(OSError):
             client.close(timeout=CONNECT_SECONDS)
+        chatter.setLevel(level)
 
 
 def _connect(address: str) -> distributed.Client:
