@@ -31,7 +31,7 @@ def run_on_cluster(address: str, jobs: list[Job], threads: int | None) -> Iterat
     """Yield each job's work. Workers may come and go meanwhile."""
     client = _connect(address)
     # Dask logs a traceback for a lost connection, which is reported here in one line.
-    chatter = logging.getLogger("distributed")
+    chatter = logging.getLogger("distributed.client")
     level = chatter.level
     chatter.setLevel(logging.CRITICAL)
     try:
