@@ -18,7 +18,7 @@ from cgrs_cli.compute.rows import Rows, floor_share
 from cgrs_cli.compute.seeds import sample_to_front
 from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.paper.grs import Grs
-from cgrs_cli.recommenders.paper.statistics import Counts, count_row, pick
+from cgrs_cli.recommenders.paper.statistics import Counts, Four, four_rows
 from cgrs_cli.recommenders.paper.virtual_user import Profiles
 
 
@@ -48,7 +48,9 @@ class Cgrs(Grs):
         counter = np.uint32 if (k * n).max() < 2**32 else np.uint64
         covered = np.zeros((len(profiles.sizes), len(self.counts.support)), counter)
         _count_covered(self.counts, probes, reference, self.slack, covered)
-        return (covered + k.astype(float)) / (k * (n + 1))
+        p_values = covered + k.astype(float)
+        p_values /= (k * (n + 1)).astype(float)
+        return p_values
 
 
 @kernel
@@ -56,34 +58,79 @@ def _count_covered(
     counts: Counts, probes: Rows, reference: Profiles, slack: float, out: np.ndarray
 ) -> None:
     """For each group and item o, sum #{ i : w_i × K(j, i) ≤ K(j, o) } over the probes j."""
-    table = np.zeros(max(counts.users, 255) + 1, np.uint32)
+    tables = np.zeros((4, max(counts.users, 255) + 1), np.uint32)
     for group, size in enumerate(reference.sizes):
         start, stop = reference.items.indptr[group], reference.items.indptr[group + 1]
         items = reference.items.values[start:stop]
         consumers, predicted = reference.consumers[start:stop], reference.predicted[start:stop]
-        least = np.empty(len(items), np.uint32)
-        for probe in probes.values[probes.indptr[group] : probes.indptr[group + 1]]:
-            wide, narrow = count_row(counts, probe)
-            pick(wide, narrow, items, least)
-            for i in range(len(items)):  # ⌈w_i × K(j, i)⌉, in steps that are each exact
-                extra = np.ceil(predicted[i] * least[i] / counts.users * (1 - slack))
-                least[i] = np.ceil((consumers[i] * least[i] + extra) / size)
-            reach = table[: int(counts.support[probe]) + 1]
-            reach[:] = 0
-            for count in least:
-                reach[count] += 1
-            running = 0
-            for level in range(len(reach)):
-                running += reach[level]
-                reach[level] = running
-            _look_up(table, wide, out[group])
-            _look_up(table, narrow, out[group, len(wide) :])
+        own = probes.values[probes.indptr[group] : probes.indptr[group + 1]]
+        least = np.empty((4, len(items)), np.uint32)
+        for first in range(0, len(own), 4):  # Four probes share each pass over the items.
+            four = own[first : first + 4]
+            wide, narrow = four_rows(counts, four)
+            _pick_four(wide, narrow, items, least)
+            _scale_up(least, consumers, predicted, size, counts.users, slack)
+            most = int(counts.support[four[0]])
+            for probe in four:
+                most = max(most, int(counts.support[probe]))
+            _tabulate(least, most, tables)
+            for spare in range(len(four), 4):
+                for level in range(most + 1):
+                    tables[spare, level] = 0
+            _look_up(tables, wide, out[group])
+            _look_up(tables, narrow, out[group, counts.wide.shape[1] :])
 
 
 @kernel
-def _look_up(table: np.ndarray, row: np.ndarray, totals: np.ndarray) -> None:
-    for column in range(len(row)):
-        totals[column] += table[row[column]]
+def _pick_four(wide: Four, narrow: Four, columns: np.ndarray, out: np.ndarray) -> None:
+    (a, b, c, d), (e, f, g, h), n_wide = wide, narrow, np.uint64(len(wide[0]))
+    for i in range(len(columns)):
+        o = np.uint64(columns[i])
+        if o < n_wide:
+            out[0, i], out[1, i], out[2, i], out[3, i] = a[o], b[o], c[o], d[o]
+        else:
+            o -= n_wide
+            out[0, i], out[1, i], out[2, i], out[3, i] = e[o], f[o], g[o], h[o]
+
+
+@kernel
+def _scale_up(
+    rows: np.ndarray,
+    consumers: np.ndarray,
+    predicted: np.ndarray,
+    size: float,
+    users: int,
+    slack: float,
+) -> None:
+    """Replace each K(j, i) by ⌈w_i × K(j, i)⌉, in steps that are each exact."""
+    for row in range(len(rows)):
+        for i in range(len(consumers)):
+            k = np.float64(np.int32(rows[row, i]))
+            extra = np.ceil(predicted[i] * k / users * (1 - slack))
+            rows[row, i] = np.int32(np.ceil((consumers[i] * k + extra) / size))
+
+
+@kernel
+def _tabulate(rows: np.ndarray, most: int, tables: np.ndarray) -> None:
+    """For each of four rows and each count up to `most`: how many in the row are no larger."""
+    for row in range(4):
+        for level in range(most + 1):
+            tables[row, level] = 0
+    for i in range(rows.shape[1]):
+        for row in range(4):
+            tables[row, rows[row, i]] += 1
+    a = b = c = d = 0
+    for level in range(most + 1):
+        a, b = a + tables[0, level], b + tables[1, level]
+        c, d = c + tables[2, level], d + tables[3, level]
+        tables[0, level], tables[1, level], tables[2, level], tables[3, level] = a, b, c, d
+
+
+@kernel
+def _look_up(tables: np.ndarray, rows: Four, totals: np.ndarray) -> None:
+    a, b, c, d = rows
+    for o in range(len(a)):
+        totals[o] += tables[0, a[o]] + tables[1, b[o]] + tables[2, c[o]] + tables[3, d[o]]
 
 
 @kernel

@@ -23,7 +23,7 @@ class Grs(Counting, GroupModel):
     ) -> None:
         super().__init__(statistics, top_factors)
         self.trimming = virtual_user, min_weight, drop_lightest
-        self.slack = 0.0 if self.factors == 1 else ROUNDING
+        self.slack = 0.0 if self.factors is None else ROUNDING
         self.table: UserTable | None = None
 
     def score_ahead(self, histories: Histories) -> None:

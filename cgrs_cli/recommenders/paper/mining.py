@@ -6,6 +6,7 @@ from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.model import MemberModel, MemberScores, Model
+from cgrs_cli.recommenders.paper.largest_factor import heaviest_first
 from cgrs_cli.recommenders.paper.score import factor_count, score
 from cgrs_cli.recommenders.paper.statistics import HELD_BYTES, Counts, count, count_row
 
@@ -30,13 +31,15 @@ class Counting(Model):
     def score_profiles(self, items: Rows, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
         """Every item's Score for each profile, whose weights are `weights / unit`."""
         scores = np.empty((len(units), len(self.counts.support)))
+        if self.factors is None:
+            items, weights = heaviest_first(items, weights, units)
         everything = np.arange(scores.shape[1], dtype=np.uint32)
         _score_profiles(self.counts, items, weights, units, self.factors, everything, scores)
         return scores
 
     def rounded(self, scores: np.ndarray) -> np.ndarray:
         """Let equal products tie, whichever way their logarithms were rounded."""
-        return scores if self.factors == 1 else scores.round(9)
+        return scores if self.factors is None else scores.round(9)
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         """K(item, pick)."""
@@ -47,7 +50,7 @@ class Counting(Model):
 class Mining(Counting, MemberModel):
     def score_histories(self, histories: Histories) -> MemberScores:
         scores = self.score_unweighted(histories).scores
-        return MemberScores(scores if self.factors == 1 else np.exp(self.rounded(scores)))
+        return MemberScores(scores if self.factors is None else np.exp(self.rounded(scores)))
 
 
 class Association(Mining):
@@ -66,7 +69,7 @@ def _score_profiles(
     items: Rows,
     weights: np.ndarray,
     units: np.ndarray,
-    factors: int,
+    factors: int | None,
     columns: np.ndarray,
     out: np.ndarray,
 ) -> None:

@@ -8,6 +8,7 @@ A whole count matrix of a large catalogue would not fit in memory. Two facts mak
   are held, and the others are counted when they are asked for.
 """
 
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.histories import Histories
 
 HELD_BYTES = 1_500_000_000
+_BLOCK = 32
+
+Four = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Companions(NamedTuple):
@@ -40,6 +44,12 @@ class Counts(NamedTuple):
     narrow: np.ndarray
     """uint8: their other columns."""
     companions: Companions
+    diagonal: np.ndarray
+    """Shape (items,): K(o, o), as floats."""
+    bands: np.ndarray
+    """Shape (items,): uint8, each item's band of popularity. Bands double in length."""
+    ceilings: np.ndarray
+    """Shape (bands, items): no item l ≠ o of this band or a later one has a larger K(l, o)."""
 
 
 def count(train: Histories, statistics: str) -> Counts:
@@ -53,13 +63,28 @@ def _count(train: Histories, statistics: str) -> Counts:
     n_held = min(int(np.count_nonzero(train.support)), HELD_BYTES // (train.n_items + 3 * n_wide))
     wide = np.empty((n_held, n_wide), np.uint32)
     narrow = np.empty((n_held, train.n_items - n_wide), np.uint8)
+    bands = np.frexp(np.arange(train.n_items) // _BLOCK)[1].astype(np.uint8)
+    ceilings, lock = np.zeros((bands[-1] + 1, train.n_items), np.uint32), Lock()
 
     def hold(rows: slice) -> None:
-        block = count_rows(companions, rows, train.n_items)
+        block = np.zeros((rows.stop - rows.start, train.n_items), np.uint32)
+        _count_block(companions, rows.start, block)
         wide[rows], narrow[rows] = block[:, :n_wide], block[:, n_wide:]
+        np.fill_diagonal(block[:, rows], 0)
+        largest, ceiling = block.max(axis=0), ceilings[bands[rows.start]]
+        with lock:
+            np.maximum(ceiling, largest, out=ceiling)
 
-    parallel_map(hold, slices(n_held, 32))
-    return Counts(len(train.population), train.support.astype(float), wide, narrow, companions)
+    parallel_map(hold, slices(n_held, _BLOCK))
+    # For the rows that were not counted, K(l, o) ≤ min(S(l), S(o)) has to do.
+    uncounted = np.minimum(train.support, train.support[n_held:].max(initial=0))
+    ceilings[-1] = np.maximum(ceilings[-1], uncounted)
+    for band in reversed(range(len(ceilings) - 1)):
+        np.maximum(ceilings[band], ceilings[band + 1], out=ceilings[band])
+    support = train.support.astype(float)
+    diagonal = support * (statistics == "association")
+    users = len(train.population)
+    return Counts(users, support, wide, narrow, companions, diagonal, bands, ceilings)
 
 
 def associates(train: Histories) -> Companions:
@@ -89,13 +114,6 @@ def _companions(train: Histories, rows: Rows, starts: np.ndarray, stops: np.ndar
     return Companions(indptr, stretches, rows.values)
 
 
-def count_rows(companions: Companions, rows: slice, n_items: int) -> np.ndarray:
-    """Some consecutive rows of K, whole."""
-    block = np.zeros((rows.stop - rows.start, n_items), np.uint32)
-    _count_block(companions, rows.start, block)
-    return block
-
-
 @kernel
 def _file_by_item(
     items: np.ndarray, starts: np.ndarray, stops: np.ndarray, free: np.ndarray, out: np.ndarray
@@ -106,7 +124,8 @@ def _file_by_item(
 
 
 @kernel
-def _tally(companions: Companions, item: int, row: np.ndarray) -> None:
+def tally(companions: Companions, item: int, row: np.ndarray) -> None:
+    """Add K(item, ·) to `row`."""
     stretches, items = companions.stretches, companions.items
     for entry in range(companions.indptr[item], companions.indptr[item + 1]):
         for position in range(np.uint64(stretches[entry, 0]), np.uint64(stretches[entry, 1])):
@@ -116,14 +135,14 @@ def _tally(companions: Companions, item: int, row: np.ndarray) -> None:
 @kernel
 def _count_block(companions: Companions, first: int, block: np.ndarray) -> None:
     for offset in range(len(block)):
-        _tally(companions, first + offset, block[offset])
+        tally(companions, first + offset, block[offset])
 
 
 @kernel
 def fresh_row(counts: Counts, item: int) -> tuple[np.ndarray, np.ndarray]:
     """K(item, ·), counted now, as its wide and its narrow columns."""
     row = np.zeros(len(counts.support), np.uint32)
-    _tally(counts.companions, item, row)
+    tally(counts.companions, item, row)
     wide, rest = row[: counts.wide.shape[1]], row[counts.wide.shape[1] :]
     narrow = np.empty(len(rest), np.uint8)
     for column in range(len(rest)):
@@ -140,8 +159,25 @@ def count_row(counts: Counts, item: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
+def four_rows(counts: Counts, items: np.ndarray) -> tuple[Four, Four]:
+    """The wide and the narrow columns of the rows of one to four items. The last fills the gaps."""
+    a = count_row(counts, items[0])
+    b = count_row(counts, items[1]) if len(items) > 1 else a
+    c = count_row(counts, items[2]) if len(items) > 2 else b
+    d = count_row(counts, items[3]) if len(items) > 3 else c
+    return (a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1])
+
+
+@kernel
 def pick(wide: np.ndarray, narrow: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
-    """Copy some columns of a row to `out`."""
+    """Copy some columns of a row, which ascend, to `out`."""
+    if len(columns) > len(wide) and columns[-1] == len(columns) - 1:  # They have no gap.
+        rest = out[len(wide) : len(columns)]
+        for place in range(len(wide)):
+            out[place] = wide[place]
+        for place in range(len(rest)):
+            rest[place] = narrow[place]
+        return
     n_wide = np.uint64(len(wide))
     for place in range(len(columns)):
         column = np.uint64(columns[place])

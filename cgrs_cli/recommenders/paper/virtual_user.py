@@ -46,14 +46,14 @@ class Profiles(NamedTuple):
         )
 
 
-def weigh(counts: Counts, queries: Queries, factors: int, table: np.ndarray) -> Profiles:
+def weigh(counts: Counts, queries: Queries, factors: int | None, table: np.ndarray) -> Profiles:
     """Every item that a member or the group consumed, with its weight.
 
     `table` holds every user's Scores. If it is empty, those that are needed are computed here.
     """
     train, members, own = queries.histories.rows, queries.members, queries.own_items
     room = train.take(members.values).indptr[-1] + len(own.values)
-    items = Rows(np.zeros_like(members.indptr), np.empty(room, np.uint32))
+    items = Rows(np.zeros_like(members.indptr), np.empty(room + 1, np.uint32))
     consumers, predicted = np.zeros(room), np.zeros(room)
     _weigh(counts, train, members, own, factors, table, items, consumers, predicted)
     used = items.indptr[-1]
@@ -68,11 +68,10 @@ def trim(
     if kind == "weighted":
         return profiles
     items, weights = profiles.items, profiles.weights(users)
-    lightest = floor_share(drop_lightest, items.lengths)
-    cuts = [
-        np.partition(row, place)[place] if len(row) else 0
-        for row, place in zip(np.split(weights, items.indptr[1:-1]), lightest, strict=True)
-    ]
+    padded = np.full((len(items.lengths), items.lengths.max(initial=0) + 1), np.inf)
+    padded[np.arange(padded.shape[1]) < items.lengths[:, None]] = weights
+    padded.sort(axis=1)
+    cuts = padded[np.arange(len(padded)), floor_share(drop_lightest, items.lengths)]
     kept = profiles.keep(weights >= items.repeat(np.maximum(cuts, min_weight) * (1 - slack)))
     if kind == "hybrid":
         return kept
@@ -86,16 +85,16 @@ def _weigh(
     train: Rows,
     groups: Rows,
     together: Rows,
-    factors: int,
+    factors: int | None,
     table: np.ndarray,
     profiles: Rows,
     consumers: np.ndarray,
     predicted: np.ndarray,
 ) -> None:
     n_items = len(counts.support)
-    ones, lacking = np.ones(n_items), np.empty(n_items, np.uint32)
+    having, lacking = np.empty(n_items, np.uint32), np.empty(n_items, np.uint32)
     tally, total = np.zeros(n_items, np.int32), np.zeros(n_items)
-    owned = np.zeros(n_items, np.bool_)
+    ones, owned = np.ones(n_items), np.zeros(n_items, np.bool_)
     for group in range(len(groups.indptr) - 1):
         members = groups.values[groups.indptr[group] : groups.indptr[group + 1]]
         start = stop = profiles.indptr[group]
@@ -106,24 +105,24 @@ def _weigh(
         for item in shared:
             tally[item] += 1
         for item in range(n_items):
-            if tally[item]:
-                profiles.values[stop] = item
-                stop += 1
-        profiles.indptr[group + 1] = stop
+            profiles.values[stop] = item
+            stop += tally[item] > 0
+        profiles.indptr[group + 1], items = stop, profiles.values[start:stop]
 
         for user in members:
-            own, n_lacking = train.values[train.indptr[user] : train.indptr[user + 1]], 0
-            for item in own:
+            for item in train.values[train.indptr[user] : train.indptr[user + 1]]:
                 owned[item] = True
-            for item in profiles.values[start:stop]:
-                lacking[n_lacking] = item
+            n_lacking = 0
+            for place in range(len(items)):  # Both lists come out with the popular items first.
+                item = having[place - n_lacking] = lacking[n_lacking] = items[place]
                 n_lacking += not owned[item]
                 owned[item] = False
-            columns = lacking[:n_lacking]
+            own, columns = having[: len(items) - n_lacking], lacking[:n_lacking]
             scores = table[user] if len(table) else score(counts, own, ones, 1.0, factors, columns)
-            for place, item in enumerate(columns):
+            for place in range(n_lacking):
+                item = columns[place]
                 value = scores[np.int64(item) if len(table) else place]
-                if factors == 1:
+                if factors is None:
                     total[item] += np.rint(value * counts.users)
                 elif value > -np.inf:  # However small, a Score above 0 breaks a tie.
                     total[item] += np.exp(max(value, -600.0)) * counts.users
