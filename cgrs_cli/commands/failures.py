@@ -9,6 +9,7 @@ import click
 from cgrs_cli.errors import CgrsError, UsageError
 
 Job = TypeVar("Job")
+_LONGEST_MESSAGE = 1_200
 
 
 @contextmanager
@@ -18,8 +19,14 @@ def reporting() -> Iterator[None]:
         yield
     except (CgrsError, OSError, MemoryError) as error:
         cause = "out of memory" if isinstance(error, MemoryError) else error
-        click.echo(f"Error: {cause}", err=True)
+        click.echo(f"Error: {_shortened(str(cause))}", err=True)
         raise click.exceptions.Exit(2 if isinstance(error, UsageError) else 1) from error
+
+
+def _shortened(message: str) -> str:
+    """A message may quote a value of any length."""
+    keep = _LONGEST_MESSAGE // 2
+    return message if len(message) <= 2 * keep else f"{message[:keep]} … {message[-keep:]}"
 
 
 def attempt_each(jobs: Iterable[Job], work: Callable[[Job], None]) -> int:

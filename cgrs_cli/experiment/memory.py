@@ -6,8 +6,12 @@ from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.evaluation.half import KEPT_BYTES
 from cgrs_cli.evaluation.rankings import SHORT_CUTOFF
 from cgrs_cli.experiment.points import Point
+from cgrs_cli.experiment.workspace import KEPT_TEST_ITEMS
 from cgrs_cli.recommenders.needs import check_memory
 from cgrs_cli.recommenders.options import MethodSettings
+
+_LIBRARY_BYTES = 80_000_000
+"""The compiler and the buffers of BLAS, which load once the work begins."""
 
 
 def check_room(
@@ -27,16 +31,24 @@ def check_room(
 def _evaluation_bytes(
     point: Point, data: Interactions, largest: int, export_depth: int
 ) -> dict[str, int]:
-    """Roughly what measuring takes, by how to lower each part."""
+    """Roughly what measuring takes, by how to lower each part.
+
+    The factors are bytes for each thing counted, and were fitted to measured peaks.
+    """
     config, items, count = point.config, len(data.item_ids), point.group_count
     members = count * largest if data.groups is None else len(data.groups.members.values)
-    test_items = members * (len(data.items) // (2 * len(data.user_ids)) + 1)
-    levels = len(config.epsilons) * len(point.promises.guarantees)
-    depth = min(config.cutoffs[-1], SHORT_CUTOFF)
+    each = len(data.items) // (2 * len(data.user_ids)) + 1
+    test_items = members * each
+    cases = 30 * test_items + 90 * min(test_items, count * items)
+    in_all_cells = count * each * sum(size for _, size in point.cells if isinstance(size, int))
+    other_cases = 18 * min(max(in_all_cells - test_items, 0), KEPT_TEST_ITEMS)
+    waiting_scores = min(KEPT_BYTES, 4 * count * items * len(point.promises.guarantees))
+    columns = 50 * len(config.cutoffs) + 30 * len(config.epsilons) * len(point.promises.guarantees)
+    top_lists = 40 * count * min(config.cutoffs[-1], SHORT_CUTOFF)
     return {
-        "lower groups.count": 120 * test_items + min(KEPT_BYTES, 4 * count * items),
-        "lower groups.count, or list fewer cutoffs or epsilons": (members + 5 * count)
-        * (50 * len(config.cutoffs) + 40 * levels)
-        + 40 * count * depth,
+        "ask for more memory": _LIBRARY_BYTES,
+        "lower groups.count": cases + other_cases + waiting_scores,
+        "lower groups.count, or list fewer cutoffs or epsilons": (members + 5 * count) * columns
+        + top_lists,
         "lower --export-depth": 20 * count * min(export_depth, items),
     }

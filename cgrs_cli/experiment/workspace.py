@@ -13,7 +13,7 @@ from cgrs_cli.protocol.drawn import drawn_halves
 from cgrs_cli.protocol.listed import listed_halves
 from cgrs_cli.protocol.split import Split
 
-_KEPT_TEST_ITEMS = 20_000_000
+KEPT_TEST_ITEMS = 20_000_000
 """Cases are kept for the next job until they hold this many test items in all."""
 
 
@@ -65,7 +65,7 @@ class Workspace:
             else:
                 size, count = int(task.size), point.group_count
                 halves = drawn_halves(split, kind, size, count, relevance, disjoint)
-            if sum(map(_test_items, [halves, *self._halves.values()])) <= _KEPT_TEST_ITEMS:
+            if sum(map(_test_items, [halves, *self._halves.values()])) <= KEPT_TEST_ITEMS:
                 self._halves[key] = halves
         return halves
 

@@ -109,6 +109,13 @@ def test_a_job_too_large_for_memory_is_refused_with_what_to_change(cgrs, monkeyp
     assert (result.exit_code, "groups.count" in result.stderr) == (1, True)
 
 
+def test_the_estimate_of_memory_counts_the_cutoffs(cgrs, monkeypatch):
+    monkeypatch.setattr(needs, "free_memory", lambda: 5 * 10**8)
+    line = f"run {SMALL} --set groups.count=10000 --dry-run"
+    assert cgrs(line).exit_code == 0
+    assert "fewer cutoffs" in cgrs(f"{line} --set 'cutoffs={list(range(1, 101))}'").stderr
+
+
 def test_one_failure_does_not_stop_the_other_configs(cgrs):
     result = cgrs(f"run ml100k {SMALL} --out batch")
     assert result.exit_code == 1

@@ -26,6 +26,11 @@ def test_escape_codes_are_spelt_out_in_tables_messages_and_errors(cgrs):
         assert not set(result.output) & set("\x1b\x07\x9b")
 
 
+def test_a_huge_value_is_not_echoed_whole(cgrs):
+    message = cgrs(f"run demo --set sweep={'x' * 5000}").stderr
+    assert ("should hold keys and values" in message, len(message) < 1300) == (True, True)
+
+
 def test_a_closed_pipe_stops_no_work(cgrs):
     Path("second.yaml").write_text("dataset: demo")
     reader, writer = os.pipe()

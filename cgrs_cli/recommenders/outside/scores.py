@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cgrs_cli.csv_text import csv_cell
+from cgrs_cli.data.reading.spelling import tidy_id
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.queries import Queries
@@ -47,11 +47,9 @@ class _Outside(Model):
         self._places[owners] = np.arange(len(owners))
 
     def _numbers(self, given: list[str], known: Sequence[str], role: str) -> np.ndarray:
-        """An id may come back with the apostrophe that guards it in train.csv."""
-        numbers = {
-            f"'{name}": at for at, name in enumerate(known) if csv_cell(name).lstrip('"')[:1] == "'"
-        }
-        numbers |= {name: at for at, name in enumerate(known)}
+        """Ids are read as in a ratings file, so one may keep its apostrophe from train.csv."""
+        numbers = {name: at for at, name in enumerate(known)}
+        given = [name if name in numbers else tidy_id(name) for name in given]
         if unknown := [name for name in given if name not in numbers]:
             raise CgrsError(
                 f"{self._path}: the split has no {role} {_some(unknown)}. Its ids are text, "
