@@ -59,8 +59,10 @@ def parse(text: bytes | str, source: str) -> Any:
         return node and loader.construct_document(node)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        tabs = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise UsageError(f"{source}{line}: {error.problem}{tabs}") from None
+        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            hint = "; the file holds no-break spaces, so retype them as plain ones"
+        raise UsageError(f"{source}{line}: {error.problem}{hint}") from None
     except yaml.reader.ReaderError:
         raise UsageError(f"{source} is not UTF-8 text; save it as UTF-8") from None
     except (yaml.YAMLError, ValueError) as error:

@@ -54,6 +54,8 @@ def read_table(path: Path) -> Scored:
             raise CgrsError(f"{path} holds no scores")
         (owners, rows), (items, columns) = _coded(table[0]), _coded(table[1])
         scores = _numbers(table[2])
+    if "" in owners or "" in items:
+        raise CgrsError(f"{path} has a row with no {owner if '' in owners else 'item'}")
 
     def pair(row: int) -> str:
         return f"the {owner} {owners[rows[row]]!r} and the item {items[columns[row]]!r}"
