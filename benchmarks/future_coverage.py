@@ -1,47 +1,162 @@
-"""How well `recommend` covers a future that it has not seen, on MovieLens 100K.
+"""How well the promises of `recommend` hold for items that it has never seen.
 
-It is given the first 80% of every user's history, and asked about 300 random pairs. Their last 20%,
-where the given data has those items, is what its sets should hold.
+It is given a file with the past of a MovieLens dataset, and judged on each member's next ten items,
+where the file has those items. docs/recommend.md describes the cuts and the kinds of group.
 
-Usage: python -m benchmarks.future_coverage
+Usage: python -m benchmarks.future_coverage --help
 """
 
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 
 from cgrs_cli import api
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.seeds import derive_many
+from cgrs_cli.conformal.guarantees import GUARANTEES
+from cgrs_cli.evaluation.calibration import orders_of
+from cgrs_cli.protocol.cases import Cases
+from cgrs_cli.protocol.goal import Goal
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.protocol.sampling import draw_members
+from cgrs_cli.protocol.split import first_items, training_mask, whole_histories
+from cgrs_cli.recommenders.settings import METHODS
+from cgrs_cli.serving.aim import HORIZON
 
-EPSILONS = (0.1, 0.3)
+EPSILONS = (0.1, 0.3, 0.7)
+GROUPS, SIZES = 400, (2, 4)
+KINDS = {"temporal": ("random", "light", "heavy", "similar"), "global-time": ("random", "lasting")}
+LIKES = {"ratings.like": 4, "ratings.dislike": 2, "relevance": "no-misery"}
 
 
-def main() -> None:
-    data = api.load("ml100k")
-    users, items = (
-        np.repeat(data.user_ids, np.diff(data.indptr)),
-        np.array(data.item_ids)[data.items],
-    )
-    ratings = pd.DataFrame({"user": users, "item": items, "timestamp": data.times})
-    ratings = ratings.sample(frac=1, random_state=0)
-    known = ratings.groupby("user").timestamp.rank(method="first", pct=True) <= 0.8
-    future = ratings[~known].groupby("user").item.agg(set)
-    rng = np.random.default_rng(0)
-    pairs = [rng.choice(data.user_ids, 2, replace=False) for _ in range(300)]
+def write_past(past: Histories, path: Path) -> None:
+    columns = {
+        "user": past.rows.repeat(np.array(past.user_ids)),
+        "item": np.array(past.item_ids)[past.rows.values],
+        "rating": past.ratings,
+        "timestamp": np.asarray(past.times) // 10**6,
+    }
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+def as_known(later: Histories, known: Histories) -> tuple[Histories, np.ndarray]:
+    """Each known user's next items, numbered as in `known`; and how many came in all."""
+    later = later.take(pd.Index(later.user_ids).get_indexer(list(known.user_ids)))
+    lengths = later.rows.lengths
+    later = later.keep(first_items(later, lengths.clip(max=HORIZON), True, "next"))
+    numbers = pd.Index(known.item_ids).get_indexer(list(later.item_ids))
+    later = later.keep(numbers[later.rows.values] >= 0)
+    rows = Rows.of_lengths(later.rows.lengths, numbers[later.rows.values])
+    return replace(later, rows=rows, item_ids=known.item_ids, goal=known.goal), lengths
+
+
+def judge(advisor: api.Advisor, later: Histories, kinds: tuple[str, ...]) -> Iterator[dict]:
+    """A row for each kind and size of group, promise and ε; and one for the chances."""
+    seating = advisor.answerer.seating
+    known = seating.numbering.histories(seating.whole)
+    test, came = as_known(later, known)
+    users = test.population[np.argsort(known.rows.lengths[test.population], kind="stable")]
+    pools = {
+        "light": users[: len(users) // 4],
+        "heavy": users[-len(users) // 4 :],
+        "lasting": users[came[users] >= (known.rows.lengths[users] // 4).clip(max=HORIZON)],
+    }
+    for kind in kinds:
+        for size in SIZES:
+            pool, seeds = pools.get(kind, users), derive_many(GROUPS, kind, size)
+            groups = draw_members(known, pool, kind if kind == "similar" else "random", size, seeds)
+            for (promise, epsilon), parts in _outcomes(advisor, groups, test).items():
+                losses, lengths = np.hstack(parts)
+                counted = ~np.isnan(losses)
+                # Groups share members, so they are worth as many as could be made without that.
+                worth = max(len(np.unique(groups[counted])) / size, 1)
+                yield {
+                    **{"kind": kind, "size": size, "promise": promise, "epsilon": epsilon},
+                    "loss": losses[counted].mean() if counted.any() else np.nan,
+                    "error": losses[counted].std() / worth**0.5 if counted.any() else np.nan,
+                    "length": lengths.mean(),
+                    "counted": counted.mean(),
+                }
+
+
+def _outcomes(advisor: api.Advisor, groups: np.ndarray, test: Histories) -> dict[tuple, list]:
+    """Pieces of shape (2, groups): losses and lengths. One scoring serves all promises.
+
+    For `chance`, over the ten best picks: the observed rate less the chance, and the chance.
+    """
+    answerer, relevance = advisor.answerer, advisor.aim.relevance
+    parties = [advisor.roster.party([advisor.data.user_ids[u] for u in row]) for row in groups]
+    found, order_of_groups = defaultdict(list), []
+    for profiles, places in answerer.by_profiles(parties).items():
+        queries, scorer = answerer.seating.seat([parties[place] for place in places])
+        sources = Rows.of_lists([parties[place].users for place in places])
+        truth = Cases(queries, test, sources, relevance).answers.truth
+        orders = orders_of(scorer, queries, relevance, answerer.calibrator.promises([*GUARANTEES]))
+        one_stratum, one_band = np.zeros(len(places), int), np.array([0, test.n_items])
+        for promise, order in orders.items():
+            terms = answerer.calibrator.terms(profiles, promise, *GUARANTEES)
+            rule = terms.rule(EPSILONS)
+            tally = rule.tally(order, truth, one_stratum, one_band).within()
+            for level, epsilon in enumerate(EPSILONS):
+                pair = rule.guarantee.loss(tally)[:, level], tally.length[:, level]
+                found[promise, epsilon].append(np.array(pair))
+        best = [orders["coverage"].best(group, 10) for group in range(len(places))]
+        picks = Rows.of_lists(best)  # type: ignore[arg-type]
+        chances = (
+            terms.chances(orders["precision"].pairs(picks)).reshape(len(best), -1).mean(axis=1)
+        )
+        rates = [np.isin(items, truth.relevant.row(at)).mean() for at, items in enumerate(best)]
+        found["chance", 0].append(np.array([rates - chances, chances]))
+        order_of_groups += places
+    groups[:] = groups[order_of_groups]
+    return found
+
+
+def measure(dataset: str, method: str, cut: str, share: float, likes: bool, design: bool) -> list:
+    whole = whole_histories(api.load({"dataset": dataset}), 0, Goal())
+    if design:
+        whole = whole.keep(training_mask(whole, cut, 0.8, "past"))
+    is_past = training_mask(whole, cut, share, "past")
     with tempfile.TemporaryDirectory() as folder:
-        past = Path(folder, "past.csv")
-        ratings[known].to_csv(past, index=False)
-        for method in ("blend", "ease", "cgrs"):
-            advisor, misses = api.fit({"dataset": {"path": past}}, method), []
-            for first, second in pairs:
-                picks = advisor.recommend([first, second], top=len(data.item_ids)).items
-                wanted = future[first] | future[second]
-                if p_values := [pick.p_value for pick in picks if pick.item in wanted]:
-                    misses.append([np.mean(np.array(p_values) <= e) for e in EPSILONS])
-            print(
-                method, dict(zip(EPSILONS, np.mean(misses, axis=0).round(3).tolist(), strict=True))
-            )
+        write_past(whole.keep(is_past), path := Path(folder, "past.csv"))
+        advisor = api.fit({"dataset": {"path": path}}, method, LIKES if likes else None)
+    run = {"dataset": dataset, "method": method, "cut": cut, "share": share, "likes": likes}
+    return [run | row for row in judge(advisor, whole.keep(~is_past), KINDS[cut])]
+
+
+@click.command()
+@click.option("--dataset", "datasets", multiple=True, default=["ml-100k", "ml-latest-small"])
+@click.option("--method", "methods", multiple=True, help="[default: every built-in one]")
+@click.option(
+    "--design", is_flag=True, help="Use only what lies before the items judged otherwise."
+)
+@click.option("--out", type=click.Path(path_type=Path), help="A CSV file for every cell.")
+def main(datasets: list[str], methods: list[str], design: bool, out: Path | None) -> None:
+    rows = []
+    for dataset in datasets:
+        for method in methods or [name for name in METHODS if name not in ("scores", "group-ease")]:
+            runs = [("temporal", 0.8, False)]
+            if method == "blend":
+                runs += [("temporal", 0.8, True), ("global-time", 0.8, False)]
+                runs += [("global-time", 0.8, True)]
+            for cut, share, likes in runs:
+                rows += measure(dataset, method, cut, share, likes, design)
+                if out:
+                    pd.DataFrame(rows).to_csv(out, index=False)
+    print(worst_cells(pd.DataFrame(rows)).round(3).to_string())
+
+
+def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """The largest loss among the kinds and sizes; for `chance`, the largest gap either way."""
+    cells = cells.assign(loss=cells.loss.abs())
+    runs = ["cut", "dataset", "method", "likes"]
+    return cells.pivot_table("loss", runs, ["promise", "epsilon"], "max")
 
 
 if __name__ == "__main__":

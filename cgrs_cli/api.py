@@ -21,6 +21,8 @@ from cgrs_cli.experiment import runner
 from cgrs_cli.results.reader import Results
 from cgrs_cli.serving.advice import Advice
 from cgrs_cli.serving.advisor import Advisor
+from cgrs_cli.serving.aim import HORIZON
+from cgrs_cli.serving.roster import Names
 
 __all__ = ["Advice", "Advisor", "CgrsError", "Results", "fit", "load", "recommend", "run"]
 
@@ -34,23 +36,32 @@ def load(config: Source, set: Changes = None) -> Interactions:
     return load_dataset(checked.dataset, checked.groups)
 
 
-def fit(config: Source, method: str | None = None, set: Changes = None) -> Advisor:
+def fit(
+    config: Source,
+    method: str | None = None,
+    set: Changes = None,
+    horizon: int = HORIZON,
+    any_rating: bool = False,
+) -> Advisor:
     """A fitted method, `blend` by default, to ask for recommendations."""
-    advisor = _advisor(config, method, set)
-    advisor.fit()
-    return advisor
+    return _advisor(config, method, set, horizon, any_rating).fit()
 
 
 def recommend(
     config: Source,
-    members: Iterable[object],
+    members: Names = (),
     method: str | None = None,
     top: int | None = None,
     epsilon: float | None = None,
     set: Changes = None,
+    promise: str | None = None,
+    guests: Iterable[Names] = (),
+    horizon: int = HORIZON,
+    any_rating: bool = False,
 ) -> Advice:
     """What `cgrs recommend` gives."""
-    return _advisor(config, method, set).recommend(members, top, epsilon)
+    advisor = _advisor(config, method, set, horizon, any_rating)
+    return advisor.recommend(members, top, epsilon, promise, guests)
 
 
 def run(
@@ -75,9 +86,11 @@ def run(
     return Results(runner.run(checked, folder, jobs, depth, command, scheduler))
 
 
-def _advisor(config: Source, method: str | None, changes: Changes) -> Advisor:
+def _advisor(
+    config: Source, method: str | None, changes: Changes, horizon: int, any_rating: bool
+) -> Advisor:
     checked = _config(config, changes)
-    return Advisor(checked, choose_method(checked, method))
+    return Advisor(checked, choose_method(checked, method), horizon, any_rating)
 
 
 def _config(config: Source, changes: Changes) -> Config:

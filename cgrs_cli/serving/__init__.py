@@ -1,1 +1,1 @@
-"""Recommendations for named members, with a calibrated confidence."""
+"""`cgrs recommend`: a list for named members and guests, with a calibrated promise."""

@@ -2,22 +2,30 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from cgrs_cli.console import aligned
+from cgrs_cli.console import aligned, log
 from cgrs_cli.csv_text import csv_lines
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = ["rank", "item", "title", "score", "p_value", "support"]
+_COLUMNS = ["rank", "item", "title", "score", "p_value", "support", "chance", "for_members"]
+_WIDTH = 100
+_TITLE_WIDTH, _MEMBERS_WIDTH, _LEAST_REASON_WIDTH = 38, 20, 20
 
 
 @dataclass(frozen=True)
 class Item:
     item: str
     title: str
+
+    def __str__(self) -> str:
+        return self.title or self.item
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,10 @@ class Pick:
     p_value: float
     support: list[Item]
     """The members' items that speak most for it."""
+    chance: float | None
+    """That it is relevant to the group. None where there are too few users to tell."""
+    for_members: list[str]
+    """Those to whom it appeals most."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +54,15 @@ class Advice:
     epsilon: float | None
     set_size: int | None
     confidence: str
-    """What the p-values mean, and what that assumes."""
+    """What is promised and what that rests on, or else why nothing is."""
     items: list[Pick]
+    promise: str | None
+    """The name of the promise that was asked for."""
+    horizon: int
+    guests: dict[str, list[Item]]
+    """The items that each guest's titles were taken to mean."""
+    group: str | None
+    """Its id, where many groups were asked about."""
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -51,51 +70,83 @@ class Advice:
         return pd.DataFrame(self._rows(), columns=_COLUMNS)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=1, ensure_ascii=False) + "\n"
+        return json.dumps(self, default=vars, indent=1, ensure_ascii=False) + "\n"
 
     def to_csv(self) -> str:
         return csv_lines([_COLUMNS, *self._rows()])
 
     def __str__(self) -> str:
-        heading = f"{self.dataset}: {self.method} for {', '.join(self.members)}"
-        if self.epsilon is not None:
-            heading += (
-                f"\nThe set at ε = {self.epsilon} holds {self.set_size:,} "
+        who = ", ".join(self.members)
+        who = who if self.group is None else f"group {self.group} ({who})"
+        above = [f"{self.dataset}: {self.method} for {who}"]
+        above += [f"{name} likes {'; '.join(map(str, own))}" for name, own in self.guests.items()]
+        if self.set_size is not None:
+            above.append(
+                f"The list for {self.promise} at ε = {self.epsilon:g} holds {self.set_size:,} "
                 f"of {self.candidates:,} candidates."
             )
-        rows = [
-            [str(rank), item, title, f"{score:.4g}", f"{p_value:.3f}", support]
-            for rank, item, title, score, p_value, support in self._rows()
-        ]
-        table = aligned([_COLUMNS, *rows], numbers=(0, 3, 4))
-        return "\n".join(filter(None, [heading, table, self.confidence])) + "\n"
+        lines = [*map(_wrapped, above), self._table(), _wrapped(self.confidence)]
+        return "\n".join(filter(None, lines)) + "\n"
+
+    def _table(self) -> str:
+        """Scores and p-values are left to the other forms, since they read as chances."""
+        rows = [["rank", "item", "title", "chance", "for", "because of"]]
+        for pick in self.items:
+            chance = "" if pick.chance is None else f"{pick.chance:.0%}"
+            chance = "<1%" if chance == "0%" else chance
+            everyone = len(pick.for_members) == len(self.members) > 2
+            members = "all" if everyone else _clipped(", ".join(pick.for_members), _MEMBERS_WIDTH)
+            rows.append(
+                [str(pick.rank), pick.item, _clipped(pick.title, _TITLE_WIDTH), chance, members]
+            )
+        used = sum(max(len(row[column]) for row in rows) + 2 for column in range(5))
+        for row, pick in zip(rows[1:], self.items, strict=True):
+            row.append(_as_many_as_fit(pick.support, max(_WIDTH - used, _LEAST_REASON_WIDTH)))
+        return aligned(rows, numbers=(0, 3))
 
     def _rows(self) -> list[list]:
         return [
             [
                 *(pick.rank, pick.item, pick.title),
                 *(-math.inf if pick.score is None else pick.score, pick.p_value),
-                "; ".join(item.title or item.item for item in pick.support),
+                "; ".join([item.title or item.item for item in pick.support]),
+                math.nan if pick.chance is None else pick.chance,
+                "; ".join(pick.for_members),
             ]
             for pick in self.items
         ]
 
 
-def confidence(groups: int, kind: str, size: int, epsilon: float | None, by_time: bool) -> str:
-    """What p-values from so many calibration groups mean, in one sentence."""
-    if not groups:
-        return f"No group of {size} could calibrate this, so every p-value is 1 and says nothing."
-    promise = (
-        "The items with a p-value above ε leave out, on average, at most a share ε"
-        if epsilon is None
-        else f"This set leaves out, on average, at most {epsilon * 100:g}%"
-    )
-    wanted = (
-        "what a group goes on to consume"
-        if by_time
-        else "a group's unrecorded items, if those are missing at random (the data has no times)"
-    )
-    return (
-        f"{promise} of {wanted}, assuming that the group is like the {groups:,} {kind} groups of "
-        f"{size} that calibrated it, which for hand-picked members is only approximately so."
+def printed(many: Iterable[Advice], form: str) -> Iterator[str]:
+    """The answers for many groups as a `table`, `csv` or `json`, a piece at a time.
+
+    CSV has no place for what is promised, so that is logged at the end.
+    """
+    said: Counter[str] = Counter()
+    yield {"table": "", "csv": csv_lines([["group", *_COLUMNS]]), "json": "["}[form]
+    for place, advice in enumerate(many):
+        if form == "csv":
+            said[advice.confidence] += 1
+            yield csv_lines([advice.group, *row] for row in advice._rows())
+        elif form == "json":
+            yield ",\n" * bool(place) + json.dumps(advice, default=vars, ensure_ascii=False)
+        else:
+            yield "\n" * bool(place) + str(advice)
+    yield "]\n" * (form == "json")
+    for confidence, groups in said.most_common():
+        log.info("For %s group(s): %s", f"{groups:,}", confidence)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_on_hyphens=False)
+
+
+def _clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _as_many_as_fit(items: list[Item], width: int) -> str:
+    texts = ["; ".join(map(str, items[:count])) for count in range(len(items), 0, -1)]
+    return next(
+        (text for text in texts if len(text) <= width), _clipped("".join(texts[-1:]), width)
     )

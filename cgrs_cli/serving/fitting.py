@@ -1,73 +1,130 @@
-"""One model for both the named members and the groups that calibrate it.
+"""Fitting a method once, for every question that may come.
 
-Items are held out from a pool of calibration users, never from the members. The users fall into a
-few fixed pools, and the first without a member serves, so that a few fits answer every question.
+Some late items of each user are held out. The model learns from the rest, and the held-out items
+calibrate it. Members are then scored from their whole histories.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.compute.seeds import derive, derive_many, generator
-from cgrs_cli.conformal.bounds import LossCurve
-from cgrs_cli.conformal.guarantees import GUARANTEES
-from cgrs_cli.data.interactions import Interactions
-from cgrs_cli.evaluation.calibration import Promises, samples_of
-from cgrs_cli.protocol.cases import Cases
-from cgrs_cli.protocol.goal import Goal
-from cgrs_cli.protocol.queries import Queries
-from cgrs_cli.protocol.sampling import draw_members
-from cgrs_cli.protocol.settings import SplitSettings
-from cgrs_cli.protocol.split import Split, numbered, training_mask, whole_histories
+from cgrs_cli.compute.seeds import generator
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.protocol.split import numbered
+from cgrs_cli.recommenders.model import GroupModel, MemberModel, MemberScores
 from cgrs_cli.recommenders.options import MethodSettings
-from cgrs_cli.recommenders.scorer import Scorer
+from cgrs_cli.recommenders.scorer import Scorer, traits_of
+from cgrs_cli.recommenders.user_table import UserTable
+from cgrs_cli.serving.drift import drift_factor
+from cgrs_cli.serving.guests import joined
+from cgrs_cli.serving.holdout import Holdout, hold_out
+from cgrs_cli.serving.peers import Peers
 
-_POOLS = 8
-_MIN_POOL, _MAX_POOL = 100, 500
-
-
-def calibration_pool(n_users: int, members: Collection[int], seed: int) -> np.ndarray:
-    users = generator(seed, "pools").permutation(n_users).astype(np.uint32)
-    size = int(np.clip(n_users // _POOLS, min(_MIN_POOL, n_users // 3 or 1), _MAX_POOL))
-    pools = users[: n_users // size * size].reshape(-1, size)
-    named = np.isin(pools, list(members))
-    first = int(np.argmin(named.any(axis=1)))
-    return pools[first][~named[first]]
+MAX_PEERS = 2_000
 
 
-@dataclass(frozen=True)
-class Fitted:
-    split: Split
-    scorer: Scorer
-    pool: np.ndarray
+class Fitted(NamedTuple):
+    """A model, with its scores for some histories where there are few enough to keep."""
+
+    model: MemberModel | GroupModel
+    scores: MemberScores | None
 
     @classmethod
-    def to(
-        cls,
-        data: Interactions,
-        settings: SplitSettings,
-        seed: int,
-        method: MethodSettings,
-        pool: np.ndarray,
-    ) -> "Fitted":
-        everything = whole_histories(data, derive(seed, "recommend"), Goal(settings.kind))
-        pooled = everything.rows.repeat(np.isin(np.arange(everything.n_users), pool))
-        trains = ~pooled
-        if len(pool):
-            kind, share = settings.kind, settings.train
-            trains[pooled] = training_mask(everything.keep(pooled), kind, share, "split")
-        split = numbered(everything.keep(trains), everything.keep(~trains))
-        pool = pool[split.train.rows.lengths[pool] > 0]
-        return cls(split, Scorer.fitted(method, split.train), pool)
+    def ahead_of(cls, scorer: Scorer, histories: Histories) -> "Fitted":
+        table = None
+        if isinstance(scorer.model, MemberModel):
+            table = copy.copy(scorer).score_ahead(histories).table
+        return cls(scorer.model, table and table.scores)
 
-    def calibration(self, kind: str, size: int, count: int, relevance: str) -> LossCurve:
-        """From up to `count` groups of the pool."""
-        train, count = self.split.train, count if size <= len(self.pool) else 0
-        seeds = derive_many(count, train.seed, kind, size)
-        members = draw_members(train, self.pool, kind, size, seeds)
-        queries = Queries(train, Rows.of_lengths([size] * count, members.ravel()), seeds)
-        cases = Cases.of_users(queries, self.split.test, relevance)
-        sample = samples_of(self.scorer, cases, Promises(["coverage"], []))["coverage"]
-        return sample.curve(GUARANTEES["coverage"])
+    def scorer(self, method: MethodSettings, histories: Histories) -> Scorer:
+        scorer = Scorer(method)
+        scorer.model, scorer.table = self.model, self.scores and UserTable(histories, self.scores)
+        return scorer
+
+
+class Fit(NamedTuple):
+    """All that is stored of a method on a dataset."""
+
+    catalogue: np.ndarray
+    """Shape (items,): for each item as the members' model numbers it, its number in the dataset."""
+    for_members: Fitted
+    for_peers: Fitted
+    """The same model, unless the method can only score the histories that it was fitted on."""
+    peers: Peers
+    has_returned: np.ndarray
+    """Shape (users,): the user has made more than one visit."""
+    drift: float
+    """The factor by which the odds of ε are lowered."""
+
+    @classmethod
+    def to(cls, whole: Histories, method: MethodSettings) -> "Fit":
+        """`whole` holds every pair, with items numbered as in the dataset."""
+        holdout, takes_new_histories = hold_out(whole), traits_of(method).takes_new_histories
+        if takes_new_histories:
+            trains = ~(holdout.last.held_out | holdout.on_return.held_out)
+        else:
+            trains = holdout.last.before & holdout.on_return.before
+        split = numbered(whole.keep(trains), whole.keep(~trains))
+        scorer = Scorer.fitted(method, split.train)
+        everything = Numbering(split.catalogue, whole.item_ids).histories(whole)
+        if takes_new_histories:
+            peers, for_members = _peers(everything, holdout), Fitted.ahead_of(scorer, everything)
+        else:
+            peers = _peers_as_fitted(everything, holdout, split.train)
+            split = numbered(whole, whole.keep(np.zeros_like(trains)))
+            for_members = Fitted(Scorer.fitted(method, split.train).model, None)
+        for_peers = Fitted.ahead_of(scorer, peers.known)
+        drift = drift_factor(whole, holdout)
+        return cls(split.catalogue, for_members, for_peers, peers, holdout.has_returned, drift)
+
+
+def _peers(whole: Histories, holdout: Holdout) -> Peers:
+    """A row for each of some users before their last items, and for some before a return."""
+    known, later = [], []
+    for cut in (holdout.last, holdout.on_return):
+        answers = _answers(whole, cut.held_out)
+        users = _some(answers)
+        known.append(whole.take(users).keep(cut.before[whole.rows.positions(users)]))
+        later.append(answers.take(users))
+    rows = np.arange(known[0].n_users + known[1].n_users)
+    return Peers.of(joined(*known), joined(*later), rows, rows >= known[0].n_users)
+
+
+def _peers_as_fitted(whole: Histories, holdout: Holdout, train: Histories) -> Peers:
+    """The rows that the model knows. So a user is there once: before a return, if they have one."""
+    on_return = whole.rows.totals(holdout.on_return.held_out) > 0
+    held_out = np.where(
+        whole.rows.repeat(on_return), holdout.on_return.held_out, holdout.last.held_out
+    )
+    later = _answers(whole, held_out)
+    users = _some(later)
+    return Peers.of(train, later, users, on_return[users])
+
+
+def _answers(whole: Histories, held_out: np.ndarray) -> Histories:
+    """Without an item that one user alone has, since it was not in the data before them."""
+    return whole.keep(held_out & (whole.support > 1)[whole.rows.values])
+
+
+def _some(answers: Histories) -> np.ndarray:
+    return generator(answers.seed, "peers").permutation(answers.population)[:MAX_PEERS]
+
+
+class Numbering:
+    """Items as a model numbers them. `catalogue` holds each one's number among `item_ids`."""
+
+    def __init__(self, catalogue: np.ndarray, item_ids: Sequence[str]) -> None:
+        self.item_ids = [item_ids[item] for item in catalogue.tolist()]
+        self.numbers = np.full(len(item_ids), len(catalogue), np.uint32)
+        self.numbers[catalogue] = np.arange(len(catalogue))
+
+    def rows(self, rows: Rows) -> Rows:
+        """An item that is not in the catalogue gets the number after its last."""
+        return Rows(rows.indptr, self.numbers[rows.values])
+
+    def histories(self, histories: Histories) -> Histories:
+        return replace(histories, rows=self.rows(histories.rows), item_ids=self.item_ids)

@@ -1,97 +1,101 @@
 import io
 import json
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from cgrs_cli import api
-from cgrs_cli.data.location import data_folder
-from cgrs_cli.protocol.goal import Goal
-from cgrs_cli.protocol.split import training_mask, whole_histories
-from cgrs_cli.serving.fitting import calibration_pool
+
+ASK = "recommend demo --method item-knn"
 
 
-def history(data, name):
-    user = data.user_ids.index(name)
-    return {data.item_ids[item] for item in data.items[data.indptr[user] : data.indptr[user + 1]]}
+def table(result):
+    return pd.read_csv(io.StringIO(result.stdout), dtype={"item": str, "group": str})
 
 
-def test_picks_are_new_to_the_members_and_supported_by_their_items(cgrs, demo):
-    advice = json.loads(cgrs("recommend demo --members 1,2,3 --format json").stdout)
-    seen = history(demo, "1") | history(demo, "2") | history(demo, "3")
-    p_values = [pick["p_value"] for pick in advice["items"]]
-    assert (advice["method"], len(advice["items"])) == ("blend", 10)
-    assert advice["candidates"] == len(demo.item_ids) - len(seen)
-    assert p_values == sorted(p_values, reverse=True)
+def test_picks_are_new_to_the_members_and_supported_by_what_they_liked(cgrs, demo, ratings):
+    asked = f"{ASK} --members 1,2,3 --set ratings.like=4 --format json"
+    advice, own = json.loads(cgrs(asked).stdout), ratings[ratings.user.isin(["1", "2", "3"])]
+    assert (advice["promise"], advice["horizon"], len(advice["items"])) == (None, 10, 10)
+    assert advice["candidates"] == len(demo.item_ids) - own.item.nunique()
+    for column in ("score", "p_value", "chance"):
+        values = [pick[column] for pick in advice["items"]]
+        assert values == sorted(values, reverse=True)
     for pick in advice["items"]:
-        assert pick["item"] not in seen
+        liked = own.item[own.user.isin(pick["for_members"]) & (own.rating >= 4)]
+        assert pick["item"] not in set(own.item)
         assert pick["title"] == demo.titles[demo.item_ids.index(pick["item"])]
-        assert pick["support"] and {item["item"] for item in pick["support"]} <= seen
+        assert pick["support"] and {item["item"] for item in pick["support"]} <= set(liked)
 
 
-def test_the_set_is_the_items_whose_p_value_exceeds_epsilon(cgrs):
-    asked = "recommend demo --members 7,8 --method popular --format csv"
-    everything = pd.read_csv(io.StringIO(cgrs(f"{asked} --top 5000").stdout))
-    result = cgrs(f"{asked} --epsilon 0.3")
-    chosen = pd.read_csv(io.StringIO(result.stdout))
-    assert chosen.item.tolist() == everything.item[everything.p_value > 0.3].tolist()
-    assert 0 < len(chosen) < len(everything)
-    assert "at most 30%" in result.stderr
+def test_the_table_shows_chances_and_the_other_forms_keep_scores_and_p_values(cgrs):
+    lines = cgrs(f"{ASK} --members 1,2").stdout.splitlines()
+    assert lines[1].split() == ["rank", "item", "title", "chance", "for", "because", "of"]
+    assert max(map(len, lines)) <= 100
+    columns = "rank item title score p_value support chance for_members"
+    assert table(cgrs(f"{ASK} --members 1,2 --format csv")).columns.tolist() == columns.split()
 
 
-def test_a_stored_model_answers_the_same_in_any_order_of_members_and_damage_is_mended(cgrs):
-    asked = "recommend demo --set seed=5 --method ease --format csv --members"
-    first, stored = cgrs(f"{asked} 4,5"), cgrs(f"{asked} '5, 4'")
-    for path in (data_folder() / "models").glob("[!.]*"):
-        path.write_bytes(path.read_bytes()[:500])
-    mended = cgrs(f"{asked} 4,5")
-    assert first.stdout == stored.stdout == mended.stdout
-    assert ["Fitting" in result.stderr for result in (first, stored, mended)] == [True, False, True]
+@pytest.mark.parametrize("promise", ["", "--promise member-coverage", "--promise hit"])
+def test_the_list_is_the_items_whose_p_value_exceeds_epsilon(cgrs, promise):
+    asked = f"recommend demo --members 7,8 --method popular --format csv {promise}"
+    longer, result = table(cgrs(f"{asked} --epsilon 0.1")), cgrs(f"{asked} --epsilon 0.3")
+    assert table(result).item.tolist() == longer.item[longer.p_value > 0.3].tolist()
+    assert 0 < len(table(result)) < len(longer)
+    assert "at least 70%" in result.stderr
 
 
-@pytest.mark.parametrize("members", [[0], [1, 2, 3], list(range(0, 1000, 25))])
-def test_nothing_is_held_out_from_the_members(demo, members):
-    _, fitted = api.fit("demo", "popular").fit(members)
-    assert (
-        fitted.split.train.rows.lengths[members].tolist() == np.diff(demo.indptr)[members].tolist()
-    )
-    assert set(np.flatnonzero(fitted.split.test.rows.lengths)) == set(
-        calibration_pool(1000, members, 0)
-    )
+@pytest.mark.parametrize(
+    ("options", "promise", "epsilon"),
+    [("--epsilon 0.2", "coverage", 0.2), ("--promise hit", "hit", 0.1)],
+)
+def test_a_list_that_is_cut_short_says_so(cgrs, options, promise, epsilon):
+    advice = json.loads(cgrs(f"{ASK} --members 1,2 {options} --top 3 --format json").stdout)
+    assert (advice["promise"], advice["epsilon"], len(advice["items"])) == (promise, epsilon, 3)
+    assert advice["set_size"] > 3
+    assert "whole list, of which 3 are shown" in advice["confidence"]
 
 
-@pytest.mark.parametrize("method", ["cgrs", "ease", "blend"])
-def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
-    # The advisor knows the first 60% of the members' histories, and the rest is their future.
-    others = np.delete(np.arange(1000), calibration_pool(1000, [], 0))
-    asking = np.random.default_rng(0).permutation(others)[:200]
-    everything = whole_histories(demo, 0, Goal())
-    future = ~training_mask(everything, "temporal", 0.6, "test")
-    future &= everything.rows.repeat(np.isin(np.arange(1000), asking))
-    ends = np.append(0, np.cumsum(~future))[demo.indptr]
-    description = replace(demo.description, checksum="the past")
-    past = replace(
-        demo,
-        indptr=ends,
-        items=demo.items[~future],
-        times=demo.times[~future],
-        ratings=demo.ratings[~future],
-        description=description,
-    )
-    monkeypatch.setattr("cgrs_cli.serving.advisor.load", lambda _: past)
-    advisor, misses = api.fit("demo", method), []
-    for members in np.array(demo.user_ids)[asking].reshape(-1, 2).tolist():
-        wanted = (
-            set()
-            .union(*(history(demo, m) for m in members))
-            .difference(*(history(past, m) for m in members))
-        )
-        chosen = {pick.item for pick in advisor.recommend(members, epsilon=0.3).items}
-        misses.append(len(wanted - chosen) / len(wanted))
-    assert np.mean(misses) == pytest.approx(0.3, abs=0.06)
+def test_an_empty_list_names_an_epsilon_that_gives_one():
+    advisor = api.fit("demo", "item-knn", any_rating=True)
+    empty = advisor.recommend(range(1, 9), promise="precision")
+    assert (empty.epsilon, empty.items) == (0.3, [])
+    assert "wrong too often" in empty.confidence
+    other = float(empty.confidence.partition("ε = ")[2].split()[0])
+    assert advisor.recommend(range(1, 9), epsilon=other, promise="precision").items
+    assert not advisor.recommend(range(1, 9), epsilon=other - 0.05, promise="precision").items
+
+
+def test_nothing_that_a_member_rated_is_listed_whatever_the_filters(cgrs, ratings):
+    asked = f"{ASK} --members 1,2,3 --set dataset.min_rating=4 --top 300 --format csv"
+    rated = set(ratings.item[ratings.user.isin(["1", "2", "3"])])
+    for guest in ("", "--guest '#5'"):
+        listed = set(table(cgrs(f"{asked} {guest}")).item)
+        assert len(listed) == 300 and not listed & rated
+
+
+def test_many_groups_get_the_answers_that_each_would_get_alone(cgrs):
+    groups = {"b": "1,2", "c": "9,4,5", "a": "3,700", "d": "2,1"}
+    rows = [f'{name},"{members}"' for name, members in groups.items()]
+    Path("groups.csv").write_text("\n".join(["group,members", *rows]))
+    asked = f"{ASK} --promise hit --epsilon 0.5"
+    answers = json.loads(cgrs(f"{asked} --groups groups.csv --format json").stdout)
+    assert [advice["group"] for advice in answers] == sorted(groups)
+    for advice in answers:
+        alone = cgrs(f"{asked} --members {groups[advice['group']]} --format json")
+        assert advice["items"] == json.loads(alone.stdout)["items"]
+    rows = table(result := cgrs(f"{asked} --groups groups.csv --format csv"))
+    assert rows.columns[0] == "group" and "at least 50% of the members" in result.stderr
+    assert rows.item.tolist() == [pick["item"] for advice in answers for pick in advice["items"]]
+
+
+def test_a_listed_member_may_have_no_history(cgrs):
+    Path("groups.csv").write_text('group,members\na,"1,2,99999"\nb,"3,4"\n')
+    result = cgrs(f"{ASK} --groups groups.csv --promise hit --top 2 --format json")
+    assert "such as '99999', have no history" in result.stderr
+    first, _ = json.loads(result.stdout)
+    assert first["members"] == ["1", "2", "99999"] and first["calibration_groups"] > 100
 
 
 @pytest.mark.parametrize(
@@ -100,18 +104,15 @@ def test_sets_cover_what_members_go_on_to_consume(demo, method, monkeypatch):
         ("--members 1,nobody,007", "has no user 'nobody', '007'"),
         ("--members 1,1", "'1' is named twice"),
         ("--members ,", "from 1 to"),
+        ("", "name one group"),
+        ("--members 1 --groups groups.csv", "name one group"),
+        ("--groups missing.csv", "no groups file missing.csv"),
+        ("--guest ';'", "at least one title"),
+        ("--members 1 --horizon 5000", "from 1 to 1,000"),
         ("--members 1 --method blnd", "did you mean 'blend'?"),
     ],
 )
-def test_refusals(cgrs, options, message):
-    result = cgrs(f"recommend demo {options}")
+def test_refusals_come_before_any_fitting(cgrs, options, message):
+    result = cgrs(f"recommend demo --set seed=77 {options}")
     assert (result.exit_code, message in result.stderr) == (2, True)
-
-
-def test_with_too_few_users_to_calibrate_it_says_so(cgrs):
-    Path("few.csv").write_text("user,item\na,x\na,y\nb,y\nb,z\nc,x\nc,w\nd,v\n")
-    result = cgrs(
-        "recommend demo --set dataset.path=few.csv --members a,b --method grs --epsilon 0.5"
-    )
-    assert "holds 2 of 2 candidates" in result.stdout
-    assert "says nothing" in result.stdout
+    assert "Fitting" not in result.stderr

@@ -1,0 +1,71 @@
+"""From a score to the chance that the item is relevant, as seen in calibration groups."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.conformal.orders import Order
+
+_RANKS_KEPT = 120
+_FIRST_BIN = 200
+"""Candidates in the bin of the highest scores. Each next bin is larger."""
+_BINS = 30
+_FLOOR = -1e200
+"""Stands for a score of minus infinity, so that scores can be averaged."""
+
+
+class Outcomes(NamedTuple):
+    """The scores of some groups' candidates. Below the first ranks, one stands for many."""
+
+    scores: np.ndarray
+    counts: np.ndarray
+    """Beside `scores`: for how many candidates each stands."""
+    relevant: np.ndarray
+    """The scores of the relevant ones."""
+
+    @classmethod
+    def of(cls, order: Order, relevant: Rows) -> "Outcomes":
+        ends = np.unique(np.geomspace(1, order.scores.shape[1], _RANKS_KEPT).round().astype(int))
+        counts = np.diff(ends, prepend=0)
+        scores = -np.sort(-order.scores)[:, ends - 1 - counts // 2]
+        real = ~np.isnan(scores)
+        return cls(
+            scores[real], np.broadcast_to(counts, real.shape)[real], order.pairs(relevant).scores
+        )
+
+
+class ChanceCurve(NamedTuple):
+    """An isotonic regression of relevance on the score."""
+
+    scores: np.ndarray
+    chances: np.ndarray
+
+    @classmethod
+    def fitted(cls, parts: Sequence[Outcomes]) -> "ChanceCurve":
+        from scipy.optimize import isotonic_regression
+
+        if not sum(len(part.scores) for part in parts):
+            return cls(np.empty(0), np.empty(0))
+        scores, counts, relevant = (
+            np.concatenate(column).clip(_FLOOR) for column in zip(*parts, strict=True)
+        )
+        falling = np.argsort(-scores)
+        reached = counts[falling].cumsum()
+        sizes = np.geomspace(min(_FIRST_BIN, reached[-1]), reached[-1], _BINS)
+        floors = np.unique(scores[falling][reached.searchsorted(sizes - 0.5)])
+
+        def per_bin(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+            return np.bincount(floors[1:].searchsorted(values, "right"), weights, len(floors))
+
+        candidates = per_bin(scores, counts)
+        rates = (per_bin(relevant, None) / candidates).clip(max=1)
+        centres = per_bin(scores, scores * counts) / candidates
+        return cls(centres, isotonic_regression(rates, weights=candidates).x)
+
+    def at(self, scores: np.ndarray) -> np.ndarray:
+        """NaN where there were no calibration groups to learn from."""
+        if not len(self.scores):
+            return np.full(len(scores), np.nan)
+        return np.interp(scores.clip(_FLOOR), self.scores, self.chances)

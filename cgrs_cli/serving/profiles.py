@@ -1,0 +1,95 @@
+"""Profiles: which peers a group is calibrated on."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cgrs_cli.compute.rows import Rows
+from cgrs_cli.serving.peers import ONE_IN, Part, Peers, Profile, likeness
+
+_LEVELS = 4
+"""Histories are told apart by the quarter of the peers in which their length falls."""
+_PEERS_A_LEVEL = 150
+_PEERS_A_MEMBER = 8
+_FEWEST_RETURNS = 50
+
+
+class Members(NamedTuple):
+    """One group. The arrays have shape (members,)."""
+
+    items: Rows
+    has_returned: np.ndarray
+    is_guest: np.ndarray
+
+
+class Profiler:
+    def __init__(self, peers: Peers) -> None:
+        self.peers, self.lengths = peers, peers.known.rows.lengths[peers.rows]
+        self.spans = (0, peers.first_return), (peers.first_return, len(peers.rows))
+        self.shortest = int(self.lengths[0]) if peers.first_return else 1
+        self._alike_above: dict[tuple[Part, ...], float] = {}
+
+    def profiles(self, members: Members) -> tuple[Profile, ...]:
+        """A promise must hold on each of these.
+
+        The first has all members carry on from their last item. If some have come back after a
+        pause before, a second has them do so again.
+        """
+        lengths = members.items.lengths
+        is_new = members.is_guest | (lengths < self.shortest)
+        usual, returned = lengths[~is_new].tolist(), members.has_returned[~is_new].tolist()
+        profile = Profile(self._parts(usual, [False] * len(usual)))
+        if newcomers := sorted(lengths[is_new].tolist()):
+            # Rounding down to a power of two keeps the profiles few, and errs on the safe side.
+            few = 1 << newcomers[(len(newcomers) - 1) // 2].bit_length() >> 1
+            profile = Profile(profile.parts, len(newcomers), few, bool(members.is_guest.any()))
+        first = profile._replace(alike=not newcomers and self._are_alike(members.items, profile))
+        if any(returned) and len(self.lengths) - self.peers.first_return >= _FEWEST_RETURNS:
+            return first, profile._replace(parts=self._parts(usual, returned))
+        return (first,)
+
+    def _parts(self, lengths: list[int], returned: list[bool]) -> tuple[Part, ...]:
+        """One or two members are each matched. More share the range of their middle half."""
+        size, kinds = len(lengths), [int(flag) for flag in returned]
+        levels = [self._level(*member) for member in zip(lengths, kinds, strict=True)]
+        if size <= 2:
+            members = zip(kinds, levels, strict=True)
+            pools = Counter(self._pool(kind, level, level, size) for kind, level in members)
+        else:
+            low, high = sorted(levels)[size // 4], sorted(levels)[-1 - size // 4]
+            step = -(-size // 4)
+            returns = min(-(-sum(kinds) // step) * step, size)
+            pools = Counter({self._pool(0, low, high, size): size - returns})
+            pools[self._pool(1, low, high, size)] += returns
+        return tuple(Part(*places, count) for places, count in sorted(pools.items()) if count)
+
+    def _level(self, length: int, kind: int) -> int:
+        own = self._sorted_lengths[kind]
+        twice_the_rank = bisect_left(own, length) + bisect_right(own, length)
+        return min(twice_the_rank * _LEVELS // (2 * len(own) or 1), _LEVELS - 1)
+
+    @cached_property
+    def _sorted_lengths(self) -> list[list[int]]:
+        return [self.lengths[start:stop].tolist() for start, stop in self.spans]
+
+    def _pool(self, kind: int, low: int, high: int, size: int) -> tuple[int, int]:
+        """The peers from one level to another. Where peers are few, levels merge."""
+        start, stop = self.spans[kind]
+        total = stop - start
+        cuts = min(max(total // max(_PEERS_A_LEVEL, _PEERS_A_MEMBER * size), 1), _LEVELS)
+        first, last = ((2 * level + 1) * cuts // (2 * _LEVELS) for level in (low, high))
+        return start + total * first // cuts, start + total * (last + 1) // cuts
+
+    def _are_alike(self, items: Rows, profile: Profile) -> bool:
+        known = self.peers.known
+        if profile.parts not in self._alike_above:
+            drawn = self.peers.draw(profile, "random", 20 * ONE_IN)
+            found = np.sort(likeness(known.rows, known.n_items, drawn))
+            self._alike_above[profile.parts] = (
+                found[-len(found) // ONE_IN] if len(found) else np.inf
+            )
+        everyone = np.arange(profile.size, dtype=np.uint32)[None]
+        return bool(likeness(items, known.n_items, everyone)[0] > self._alike_above[profile.parts])

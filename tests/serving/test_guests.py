@@ -1,0 +1,101 @@
+import sys
+
+import numpy as np
+import pytest
+
+from cgrs_cli import api
+from cgrs_cli.errors import UsageError
+from cgrs_cli.serving.titles import Titles
+
+TITLES = {
+    "1": "Toy Story (1995)",
+    "2": "Toy Story 2 (1999)",
+    "3": "Lion King, The (1994)",
+    "4": "Sabrina (1954)",
+    "5": "Sabrina (1995)",
+    "6": "Amélie (Fabuleux destin d'Amélie Poulain, Le) (2001)",
+    "7": "300 (2007)",
+    "300": "Schindler's List (1993)",
+    "9": "Never Rated (2000)",
+}
+
+
+@pytest.fixture(scope="module")
+def titles():
+    return Titles(list(TITLES), list(TITLES.values()), np.array([1] * 8 + [0]))
+
+
+@pytest.mark.parametrize(
+    ("text", "item"),
+    [
+        ("toy story", "1"),
+        ("Toy Story 2", "2"),
+        ("The Lion King", "3"),
+        ("Sabrina (1995)", "5"),
+        ("sabrina 1954", "4"),
+        ("Amelie", "6"),
+        ("Schindlers List", "300"),
+        ("schindler’s", "300"),
+        ("3", "3"),
+        ("#300", "300"),
+        ("300 (2007)", "7"),
+    ],
+)
+def test_titles_are_found_as_people_type_them(titles, text, item):
+    assert list(TITLES)[titles.find(text)] == item
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Sabrina", r"several items; choose from #4 Sabrina \(1954\); #5 Sabrina \(1995\)"),
+        ("300", "several items; choose from #300 Schindler.*; #7 300"),
+        ("Toy Stroy", "did you mean #1 Toy Story"),
+        ("Never Rated", "fits no item"),
+        ("???", "fits no item; give titles or ids"),
+    ],
+)
+def test_a_title_that_fits_several_items_or_none_gets_suggestions(titles, text, message):
+    with pytest.raises(UsageError, match=message):
+        titles.find(text)
+
+
+def test_a_guest_of_four_items_counts_as_much_as_a_member_of_many(ratings):
+    advisor = api.fit("demo", "item-knn", any_rating=True)
+    heavy, shares = ratings.user.value_counts().index[100:120], []
+    for member, other in zip(heavy[:10], heavy[10:], strict=True):
+        named = [f"#{item}" for item in ratings.item[ratings.user == other][-4:]]
+        advice = advisor.recommend([member], guests=[named])
+        assert not {f"#{pick.item}" for pick in advice.items} & set(named)
+        alone = [advisor.recommend([member], top=20), advisor.recommend(top=20, guests=[named])]
+        picks = {pick.item for pick in advice.items}
+        shares.append([len(picks & {pick.item for pick in one.items}) for one in alone])
+    of_member, of_guest = np.mean(shares, axis=0)
+    assert of_guest > 0.5 * of_member > 0
+
+
+PLUGIN = """
+import numpy as np
+
+class Counting:
+    fits = 0
+
+    def fit(self, train):
+        type(self).fits += 1
+        self.matrix = train.matrix()
+
+    def score_users(self, users):
+        return (self.matrix[users] @ self.matrix.T @ self.matrix).toarray()
+"""
+
+
+def test_a_plug_in_is_fitted_twice_at_most_and_refuses_guests(few_users, tmp_path, monkeypatch):
+    (tmp_path / "counting_plugin.py").write_text(PLUGIN)
+    monkeypatch.syspath_prepend(tmp_path)
+    advisor = api.fit(few_users, "counting_plugin:Counting")
+    for members in ([1], [2, 3], range(4, 10)):
+        advice = advisor.recommend(members, 3, promise="hit", epsilon=0.3)
+        assert 3 <= advice.set_size < advice.candidates
+    assert sys.modules["counting_plugin"].Counting.fits == 2
+    with pytest.raises(UsageError, match="cannot serve a guest"):
+        advisor.recommend([1], guests=["#159"])
