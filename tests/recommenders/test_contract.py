@@ -11,7 +11,7 @@ from cgrs_cli.protocol.drawn import drawn_halves
 from cgrs_cli.protocol.settings import SplitSettings
 from cgrs_cli.protocol.split import split_data
 from cgrs_cli.recommenders.aggregation import FROM_PROBABILITIES, STRATEGIES
-from cgrs_cli.recommenders.blend import examples as blend
+from cgrs_cli.recommenders.blend import lessons
 from cgrs_cli.recommenders.settings import METHODS
 from tests.builders import fitted, groups_of, means, split_of
 
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.parametrize("entry", ENTRIES, ids=lambda e: "-".join(ma
 
 @pytest.fixture(autouse=True)
 def _quick_and_plugged_in(monkeypatch):
-    monkeypatch.setattr(blend, "_MAX_SPLITS", 2)
+    monkeypatch.setattr(lessons, "ENOUGH_PAIRS", 2_000)
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "docs" / "examples")
 
 
@@ -52,7 +52,7 @@ def test_scores_depend_on_neither_test_items_nor_jobs_nor_the_batch(demo, entry)
     assert (scores.shape, scores.dtype) == ((3, first.train.n_items), np.float64)
     assert np.array_equal(np.isfinite(scores), groups.candidates)
     np.testing.assert_array_equal(scores, same)
-    np.testing.assert_allclose(alone.scores[0], same[2], rtol=1e-4)
+    np.testing.assert_allclose(alone.scores[0], same[2], rtol=1e-4, atol=1e-6)
 
 
 def test_ranks_better_than_chance_and_is_calibrated(demo_split, entry):
@@ -60,13 +60,14 @@ def test_ranks_better_than_chance_and_is_calibrated(demo_split, entry):
     found = means(fitted(demo_split.train, **entry), halves)
     if entry["name"] == "random":
         assert found["auc"] == pytest.approx(0.5, abs=0.02)
-    else:
+    elif entry["name"] != "mf":  # It predicts ratings, not what is consumed.
         assert found["auc"] > 0.6
     assert found["calibrated_miss_rate@0.2"] == pytest.approx(0.2, abs=0.02)
 
 
 def test_members_with_no_items_and_groups_with_no_candidates(entry):
     train = split_of(["ABCDEF", "ABCD", "BCE", "", "", "GH"], ["", "", "", "A", "B", ""]).train
+    train = replace(train, ratings=np.arange(len(train.times), dtype=np.float32) % 5)
     groups = groups_of(train, [3, 4], [1, 3], [0, 5])
     assert np.array_equal(
         np.isfinite(fitted(train, **entry).predict(groups).scores), groups.candidates

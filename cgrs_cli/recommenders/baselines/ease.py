@@ -1,12 +1,14 @@
 """EASE, with its penalty chosen on an inner split of the training data.
 
-Only the `max_items` most popular items are modelled. Any other gets the score that it would have
-if consumption were independent of taste: S(o) × the user's items / all pairs.
+With `ratings.like` it learns from the liked items alone. Only the `max_items` most popular items
+are modelled. Any other is scored in proportion to its popularity, at the rate that the user's
+scores give to the modelled items that they have not consumed.
 """
 
 from functools import cache
 
 import numpy as np
+from scipy import sparse
 
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
@@ -16,6 +18,7 @@ from cgrs_cli.recommenders.validation import inner_split
 
 _TUNING_USERS = 3_000
 _HELD_SHARE = 0.2
+_LARGEST_POWER = 20
 
 
 class Ease(MemberModel):
@@ -26,19 +29,25 @@ class Ease(MemberModel):
         return 12 * min(items, self.max_items) ** 2 + 60 * pairs
 
     def fit(self, train: Histories) -> None:
-        modelled, self.notes = modelled_items(train, self.max_items)
-        l2 = best_penalty(train, modelled) if self.l2 == "auto" else float(self.l2)
+        self.modelled, self.notes = modelled_items(train, self.max_items)
+        self.modelled = max(self.modelled, 1)
+        l2 = best_penalty(train, self.modelled) if self.l2 == "auto" else float(self.l2)
         self.chosen = {"l2": l2} if self.l2 == "auto" else {}
-        self.weights = Regression(train.matrix()[:, :modelled]).weights(l2)
-        self.shares = (train.support[modelled:] / len(train.rows.values)).astype(np.float32)
+        likes = _likes(train)
+        self.solution = Regression(likes[:, : self.modelled]).solve(l2)
+        self.popularity = likes.sum(axis=0)
 
     def score_histories(self, histories: Histories) -> MemberScores:
-        modelled = histories.matrix()[:, : len(self.weights)] @ self.weights
-        rest = np.outer(histories.rows.lengths.astype(np.float32), self.shares)
-        return MemberScores(np.hstack([modelled, rest]))
+        scores = self.solution.scores(_likes(histories))
+        head, tail = np.split(self.popularity, [self.modelled])
+        if not tail.any():
+            return MemberScores(np.pad(scores, [(0, 0), (0, len(tail))]))
+        unseen = histories.matrix()[:, : self.modelled].toarray() == 0
+        rates = scores.sum(axis=1, where=unseen) / (unseen * head).sum(axis=1).clip(1)
+        return MemberScores(np.hstack([scores, np.outer(rates.clip(0), tail)]))
 
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
-        return between(self.weights, items, picks)
+        return between(self.solution, items, picks)
 
 
 def best_penalty(train: Histories, modelled: int) -> float:
@@ -46,21 +55,30 @@ def best_penalty(train: Histories, modelled: int) -> float:
 
     Agreement is the mean over users of a cosine, which is far less noisy than a top-k metric.
     """
-    known, held = (part.matrix()[:, :modelled] for part in inner_split(train, _HELD_SHARE, 0))
-    regression = Regression(known)
-    judges = np.flatnonzero(np.diff(held.indptr))
-    judges = generator(train.seed, "judges").permutation(judges)[:_TUNING_USERS]
-    known, held = known[judges], held[judges]
+    known, held = inner_split(train, _HELD_SHARE, 0)
+    likes, answers = _likes(known)[:, :modelled], _likes(held)[:, :modelled]
+    regression = Regression(likes)
+    users = np.flatnonzero(np.diff(answers.indptr) * np.diff(likes.indptr))
+    users = generator(train.seed, "tuning users").permutation(users)[:_TUNING_USERS]
+    likes, answers = likes[users], answers[users]
+    seen = known.matrix()[users][:, :modelled].nonzero()
 
     @cache
     def agreement(power: int) -> float:
-        scores = known @ regression.weights(2.0**power)
-        scores[known.nonzero()] = 0
-        norms = np.linalg.norm(scores, axis=1) * np.sqrt(np.diff(held.indptr))
-        return float(((held * scores).sum(axis=1) / norms.clip(1e-20)).sum())
+        scores = regression.solve(2.0**power).scores(likes)
+        scores[seen] = 0
+        norms = np.linalg.norm(scores, axis=1) * np.sqrt(np.diff(answers.indptr))
+        return float(((answers * scores).sum(axis=1) / norms.clip(1e-20)).sum())
 
-    power = round(np.log2(2 * np.sqrt(len(train.rows.values))))
+    power = round(np.log2(2 * np.sqrt(train.liked.sum().clip(1))))
     for step in (1, -1):
-        while 0 <= power + step <= 20 and agreement(power + step) > agreement(power):
+        # A gain within rounding error is none, or the choice would hang on the processor.
+        while 0 <= power + step <= _LARGEST_POWER and (
+            agreement(power + step) > agreement(power) + 1e-4 * abs(agreement(power))
+        ):
             power += step
     return 2.0**power
+
+
+def _likes(histories: Histories) -> sparse.csr_array:
+    return (histories if histories.goal.like is None else histories.keep(histories.liked)).matrix()

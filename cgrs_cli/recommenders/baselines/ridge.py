@@ -3,12 +3,19 @@
 P = (XᵀX + diag(l2))⁻¹        B = I − P / diag(P)        scores = x B
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg, sparse
 
 from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.baselines.products import lower_gram, times
+
+FEW_USERS = 2_500
+"""Up to this many users, scoring through them is about as fast as reading B."""
+_BLOCK = 256
 
 
 def modelled_items(train: Histories, max_items: int) -> tuple[int, list[str]]:
@@ -22,55 +29,112 @@ def modelled_items(train: Histories, max_items: int) -> tuple[int, list[str]]:
     ]
 
 
-class Regression:
-    """B for a matrix X of users by items, at any penalty.
+class ByItems(NamedTuple):
+    """B itself."""
 
-    With far fewer users than items, it inverts XXᵀ instead, by the Woodbury identity.
+    weights: np.ndarray
+
+    def scores(self, histories: sparse.csr_array) -> np.ndarray:
+        """Shape (rows, modelled items): x B. Items past the modelled ones are passed over."""
+        return times(histories, self.weights)
+
+
+class ByUsers(NamedTuple):
+    """B as a product that is never formed, by the Woodbury identity.
+
+    With L = diag(l2) and H = L⁻¹ Xᵀ (X L⁻¹ Xᵀ + I)⁻¹ X, B = (H − diag(H)) / (1 − diag(H)).
     """
+
+    audiences: sparse.csr_array
+    """Shape (items, users): L⁻¹ Xᵀ."""
+    inverse: np.ndarray
+    """Shape (users, users)."""
+    l2: np.ndarray
+    """Shape (items,), as is the next."""
+    diagonal: np.ndarray
+
+    def scores(self, histories: sparse.csr_array) -> np.ndarray:
+        """As `ByItems.scores`."""
+        by_user = self.inverse @ times(histories, self.audiences).T
+        scores = np.multiply(times(self.audiences, by_user).T, self.l2, order="C")
+        rows = np.arange(len(scores)).repeat(np.diff(histories.indptr))
+        modelled = histories.indices < len(self.l2)
+        items = histories.indices[modelled]
+        scores[rows[modelled], items] -= histories.data[modelled] * self.diagonal[items]
+        scores /= 1 - self.diagonal
+        return scores
+
+
+Solution = ByItems | ByUsers
+
+
+class Regression:
+    """B for a matrix X of users by items, at any penalty: one for all items, or one for each."""
 
     def __init__(self, matrix: sparse.csr_array) -> None:
         self._matrix = matrix
-        self._by_users = 1.5 * matrix.shape[0] < matrix.shape[1]
-        self._gram = None if self._by_users else _gram(matrix)
+        self._gram = None if 1.5 * matrix.shape[0] < matrix.shape[1] else lower_gram(matrix)
+
+    def solve(self, l2: float | np.ndarray) -> Solution:
+        """B in the form that is the quicker to build and to score with."""
+        if self._gram is None and self._matrix.shape[0] <= FEW_USERS:
+            return self._by_users(l2)
+        return ByItems(self.weights(l2))
 
     def weights(self, l2: float | np.ndarray) -> np.ndarray:
-        """B, for one penalty or one an item."""
-        if self._gram is not None:
-            inverse = _inverse(self._gram.copy(), l2)
+        """Shape (items, items): B."""
+        if self._gram is None:
+            solution, n_items = self._by_users(l2), self._matrix.shape[1]
+            weights = np.empty((n_items, n_items), np.float32)
+            matrix = solution.audiences * (solution.l2 / (1 - solution.diagonal))[:, None]
+            matrix = matrix.tocsr()
+
+            def fill(rows: slice) -> None:
+                weights[rows] = (matrix @ times(solution.audiences[rows], solution.inverse).T).T
+
+            parallel_map(fill, slices(n_items, _BLOCK))
         else:
-            scale = np.broadcast_to(l2, self._matrix.shape[1]).astype(np.float32) ** -0.5
-            scaled = (self._matrix * scale).T.tocsr()
-            inverse = scaled @ np.ascontiguousarray((scaled @ _inverse(_gram(scaled), 1)).T)
-            inverse[np.diag_indices_from(inverse)] -= 1
-            inverse *= scale[:, None]  # −P, but for a factor in each column, which cancels
-        inverse /= -inverse.diagonal()
-        np.fill_diagonal(inverse, 0)
-        return inverse
+            weights = _inverse(self._gram.copy(), l2)
+            weights /= -weights.diagonal()
+        np.fill_diagonal(weights, 0)
+        return weights
+
+    def _by_users(self, l2: float | np.ndarray) -> ByUsers:
+        penalties = np.broadcast_to(l2, self._matrix.shape[1]).astype(np.float32)
+        root = np.sqrt(penalties)[:, None]
+        scaled = (self._matrix.T / root).tocsr()
+        inverse = _inverse(lower_gram(scaled), 1)
+
+        def diagonal(items: slice) -> np.ndarray:
+            return (scaled[items] * times(scaled[items], inverse)).sum(axis=1)
+
+        found = np.concatenate(parallel_map(diagonal, slices(len(penalties), 4 * _BLOCK)))
+        if found.max() > 1 - 1e-5:
+            raise _unsolvable()
+        return ByUsers((scaled / root).tocsr(), inverse, penalties, found)
 
 
-def between(weights: np.ndarray, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
-    """`weights` from items to picks, and 0 where either is not modelled."""
-    last = len(weights) - 1
-    modelled = np.outer(items <= last, picks <= last)
-    return weights[np.ix_(items.clip(max=last), picks.clip(max=last))] * modelled
+def between(weights: np.ndarray | Solution, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
+    """Shape (items, picks): B from each item to each pick, and 0 where either is not modelled."""
+    solution = ByItems(weights) if isinstance(weights, np.ndarray) else weights
+    singles = np.ones(len(items), np.float32), items, np.arange(len(items) + 1)
+    rows = solution.scores(sparse.csr_array(singles, shape=(len(items), items.max(initial=0) + 1)))
+    last = rows.shape[1] - 1
+    return rows[:, picks.clip(max=last)] * (picks <= last)
 
 
-def _gram(matrix: sparse.csr_array) -> np.ndarray:
-    columns, side = matrix.T.tocsr(), matrix.shape[1]
-    product = np.zeros((side, side), np.float32)
-    parallel_map(
-        lambda rows: (columns[rows] @ matrix).toarray(out=product[rows]), slices(side, 128)
-    )
-    return product
-
-
-def _inverse(gram: np.ndarray, l2: float | np.ndarray) -> np.ndarray:
-    """(gram + diag(l2))⁻¹ by Cholesky's method, in the memory of `gram`."""
-    gram[np.diag_indices_from(gram)] += l2
-    factor, failed = linalg.lapack.spotrf(gram.T, overwrite_a=True, clean=True)
+def _inverse(lower: np.ndarray, l2: float | np.ndarray) -> np.ndarray:
+    """(G + diag(l2))⁻¹ by Cholesky's method, from the lower triangle of G and in its memory."""
+    lower[np.diag_indices_from(lower)] += l2
+    factor, failed = linalg.lapack.spotrf(lower.T, overwrite_a=True, clean=False)
     if failed:
-        raise CgrsError("ease cannot be solved on this data with so small a penalty; raise l2")
+        raise _unsolvable()
     lower = linalg.lapack.spotri(factor, overwrite_c=True)[0].T
-    for rows in slices(len(lower), 256):
-        lower[rows, rows.start :] += np.tril(lower[rows.start :, rows], -1).T
+    for rows in slices(len(lower), _BLOCK):
+        lower[rows, rows] += np.tril(lower[rows, rows], -1).T
+        lower[rows, rows.stop :] = lower[rows.stop :, rows].T
     return lower
+
+
+def _unsolvable() -> CgrsError:
+    return CgrsError("ease cannot be solved on this data with so small a penalty; raise l2")

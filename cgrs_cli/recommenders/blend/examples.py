@@ -1,77 +1,79 @@
-"""What `blend` learns from: pairs of inner splits of the training data, held out or not."""
+"""What `blend` learns from: the held-out pairs of a rehearsal, and a sample of the others."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.compute.threads import parallel_map
-from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.blend.rehearsals import Rehearsal
 from cgrs_cli.recommenders.blend.signals import Signals
-from cgrs_cli.recommenders.validation import inner_split
 
-ENOUGH_HELD = 150_000
-_HELD_SHARE = 0.1
-_NEGATIVES = 6
-_MAX_SPLITS = 8
-"""Small data needs several inner splits to give enough examples."""
-_INVERTING = 5 * 10**11
-"""Each split inverts matrices, so wide data gets only as many as fit in this many operations."""
+_NEGATIVES, _MORE_NEGATIVES = 5, 8
+"""How many other items are drawn for each held-out pair, and then for each user."""
+_GUEST_SHARE, _GUEST_ITEMS = 0.05, 10
+HEAVY = 30
+"""A user who holds out more pairs than this weighs only as the square root of their number."""
 
 
 class Examples(NamedTuple):
-    signals: np.ndarray
+    inputs: np.ndarray
+    """Shape (examples, inputs). The others have shape (examples,)."""
     labels: np.ndarray
     offsets: np.ndarray
     """Log odds that are known already: how the pair was sampled, and how much its user held out."""
+    weights: np.ndarray
+    users: np.ndarray
+    ratings: np.ndarray
+    """Of a held-out pair, where the data has them."""
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def keep(self, mask: np.ndarray) -> "Examples":
+        return Examples(*(values[mask] for values in self))
 
 
-def gather_examples(train: Histories, modelled: int) -> Examples:
-    parts = list(_from_inner_splits(train, modelled))
-    if not parts:
-        raise CgrsError("blend cannot learn: users have too few training items; use another method")
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _from_inner_splits(train: Histories, modelled: int) -> Iterator[Examples]:
-    # Short histories give up a larger share, or most would give up nothing.
-    typical = np.median(train.rows.lengths[train.population])
-    share, wanted = float(np.clip(1 / typical, _HELD_SHARE, 0.5)), ENOUGH_HELD
-    affordable = max(2, _INVERTING // min(len(train.population), modelled) ** 3)
-    for draw in range(min(_MAX_SPLITS, affordable)):
-        known, held = inner_split(train, share, draw)
-        if len(held.population):
-            yield from _sample(known, held, modelled, wanted, draw)
-        wanted -= len(held.rows.values)
-        if wanted < ENOUGH_HELD // 3:
-            return
-        if train.forecast:  # A split by time would come out the same, so step back in time.
-            train = known
-
-
-def _sample(
-    known: Histories, held: Histories, modelled: int, wanted: int, draw: int
+def sample_examples(
+    rehearsal: Rehearsal, signals: Signals, users: np.ndarray, draw: int
 ) -> list[Examples]:
-    """About `wanted` held-out pairs, and a sample of unconsumed ones that leans to the likelier."""
-    signals, answers = Signals(known, modelled), held.matrix()[:, :modelled]
-    users = generator(known.seed, "teachers", draw).permutation(held.population)
-    users = users[: np.searchsorted(held.rows.lengths[users].cumsum(), wanted) + 1]
-    had, gained = known.rows.lengths[users].clip(1), held.rows.lengths[users]
-    by_user, by_item = np.sqrt(had), np.sqrt(signals.taste.shares)
-    rate = float(_NEGATIVES * gained.sum() / (by_user.sum() * by_item.sum()))
-    growth = gained.astype(np.float32) / had
+    """The sample leans to the likelier items, which teach the most. The offsets undo that."""
+    popular = np.sqrt(signals.popularity) / np.sqrt(signals.popularity).sum()
+    popular += np.exp(signals.timing.trends[1]) if signals.timing else signals.popularity
 
     def sample(piece: slice) -> Examples:
-        labels = answers[users[piece]].toarray()
-        chances = np.minimum(rate * np.outer(by_user[piece], by_item), 1)
-        rng = generator(known.seed, "negatives", draw, piece.start)
-        drawn = rng.random(labels.shape) < chances
-        part = known.take(users[piece])
-        drawn[part.matrix()[:, :modelled].nonzero()] = False
-        drawn |= labels > 0
-        offsets = np.log(growth[piece, None] / chances)
-        return Examples(signals.of(part)[:, drawn].T, labels[drawn], offsets[drawn])
+        known, held = (part.take(users[piece]) for part in rehearsal)
+        rng = generator(held.seed, "negatives", draw, piece.start)
+        sheet, seen = signals.read(_with_guests(known, rng)), signals.modelled.marks(known)
+        counts, labels = held.rows.lengths, signals.modelled.marks(held)
+        answers = signals.modelled.view(held)
+        ratings = answers.matrix(answers.ratings).toarray()
+        chances = (popular + sheet.shares[:2].clip(0).sum(axis=0)) * ~seen
+        wanted = (_NEGATIVES * counts + _MORE_NEGATIVES) / chances.sum(axis=1).clip(1e-9)
+        chances *= wanted[:, None].astype(np.float32)
+        rows, items = np.nonzero(labels | (rng.random(labels.shape, np.float32) < chances))
+        return Examples(
+            np.ascontiguousarray(signals.inputs(sheet, rows, items).T),
+            labels[rows, items],
+            np.log(counts[rows] / chances[rows, items].clip(1e-9, 1)).astype(np.float32),
+            np.minimum(np.sqrt(HEAVY / counts), 1).astype(np.float32)[rows],
+            users[piece][rows],
+            ratings[rows, items],
+        )
 
-    return parallel_map(sample, signals.pieces(users))
+    return parallel_map(sample, signals.pieces(len(users)))
+
+
+def _with_guests(known: Histories, rng: np.random.Generator) -> Histories:
+    """With a few of the histories cut down to a few items, as a guest's would be.
+
+    This is for a goal of `next_items`, which is what `cgrs recommend` asks for.
+    """
+    if not known.goal.next_items:
+        return known
+    kept = rng.integers(1, _GUEST_ITEMS + 1, known.n_users) / known.rows.lengths
+    kept[rng.random(known.n_users) >= _GUEST_SHARE] = 1
+    return known.keep(rng.random(len(known.rows.values)) < known.rows.repeat(kept))

@@ -1,15 +1,24 @@
-"""A truncated singular value decomposition."""
+"""Low-rank models, from a truncated singular value decomposition."""
 
 import numpy as np
 from scipy import linalg, sparse
 
+from cgrs_cli.recommenders.baselines.products import times
 
-def principal_axes(
-    matrix: sparse.csr_array | np.ndarray, rank: int, rng: np.random.Generator
-) -> np.ndarray:
-    """The leading right singular vectors, by a few rounds of subspace iteration."""
+_ROUNDS = 4
+
+
+def principal_axes(matrix: sparse.csr_array, rank: int, rng: np.random.Generator) -> np.ndarray:
+    """Shape (columns, at most `rank`): the leading right singular vectors, by subspace iteration.
+
+    Axes along which the matrix has next to nothing are zero, since rounding would decide them.
+    """
     basis = rng.standard_normal((matrix.shape[1], rank + 16), np.float32)
-    for _ in range(5):
-        basis = linalg.qr(matrix.T @ (matrix @ basis), mode="economic")[0]
-    projected = matrix @ basis
-    return np.ascontiguousarray(basis @ linalg.eigh(projected.T @ projected)[1][:, ::-1][:, :rank])
+    transposed = matrix.T.tocsr()
+    for _ in range(_ROUNDS):
+        basis = linalg.qr(times(transposed, times(matrix, basis)), mode="economic")[0]
+        basis = np.ascontiguousarray(basis)
+    projected = times(matrix, basis)
+    strengths, rotation = linalg.eigh((projected.T @ projected).astype(float))
+    rotation *= strengths > 1e-5 * strengths[-1]
+    return np.ascontiguousarray(basis @ rotation[:, ::-1][:, :rank], np.float32)

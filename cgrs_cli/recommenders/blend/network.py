@@ -1,76 +1,81 @@
-"""A small neural network that turns signals into the log odds of consumption."""
+"""A small neural network that turns signals into log odds."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-_HIDDEN = 48
+from cgrs_cli.recommenders.blend.examples import Examples
+
 _BATCH = 1024
-_PASSES = 20
-_MAX_STEPS = 8_000
 _RATE = 0.01
 _PRIOR = 50
-"""The weight decay is this over the number of examples."""
+"""The weight decay of the hidden layer is this over the number of examples."""
 
 
 class Network(NamedTuple):
-    """One layer of rectified units."""
+    """A linear model, plus one layer of rectified units."""
 
+    lowest: np.ndarray
+    """Shape (inputs, 1), as is the next: inputs are held to the range of the examples."""
+    highest: np.ndarray
     inner: np.ndarray
-    inner_bias: np.ndarray
+    """Shape (1 + units, inputs). The first row is the linear model."""
+    floors: np.ndarray
+    """Shape (1 + units, 1): minus each unit's bias, since max(x + b, 0) = max(x, −b) + b."""
     outer: np.ndarray
-    outer_bias: np.ndarray
+    bias: float
 
-    def hidden(self, signals: np.ndarray) -> np.ndarray:
-        units = signals @ self.inner
-        units += self.inner_bias
-        return np.maximum(units, 0, out=units)
+    @classmethod
+    def of_one_input(cls, place: int, width: int, slope: float, bias: float) -> "Network":
+        inner, lowest = np.zeros((1, width), np.float32), np.full((width, 1), -np.inf, np.float32)
+        inner[0, place] = slope
+        return cls(lowest, -lowest, inner, lowest[:1], np.ones(1, np.float32), bias)
 
-    def log_odds(self, signals: np.ndarray) -> np.ndarray:
-        """One a row of `signals`."""
-        return self.hidden(signals) @ self.outer + self.outer_bias
+    def log_odds(self, inputs: np.ndarray) -> np.ndarray:
+        """Shape (pairs,), from inputs of shape (inputs, pairs)."""
+        inputs = np.maximum(inputs, self.lowest)
+        units = self.inner @ np.minimum(inputs, self.highest, out=inputs)
+        return self.outer @ np.maximum(units, self.floors, out=units) + np.float32(self.bias)
 
 
-def train_network(
-    signals: np.ndarray, labels: np.ndarray, offsets: np.ndarray, rng: np.random.Generator
-) -> Network:
+def train_network(examples: Examples, units: int, steps: int, rng: np.random.Generator) -> Network:
     """Minimise the log loss of `log_odds + offsets` with Adam, at a rate that falls to zero."""
-    centre, scale = signals.mean(axis=0, dtype=float), signals.std(axis=0, dtype=float) + 1e-3
-    standard = ((signals - centre) / scale).astype(np.float32)
-    width = signals.shape[1]
-    network = Network(
-        rng.standard_normal((width, _HIDDEN), np.float32) * width**-0.5,
-        np.zeros(_HIDDEN, np.float32),
-        rng.standard_normal(_HIDDEN, np.float32) * 0.05,
-        np.full(1, -2, np.float32),
-    )
-    means, squares = ([np.zeros_like(part) for part in network] for _ in range(2))
-    steps = min(_PASSES * len(labels) // _BATCH + 200, _MAX_STEPS)
+    inputs, labels, offsets = examples.inputs, examples.labels, examples.offsets
+    weights, (count, width) = examples.weights / examples.weights.mean(), inputs.shape
+    sample = inputs[:: count // 50_000 + 1]
+    centre = sample.mean(axis=0, dtype=float).astype(np.float32)
+    scale = sample.std(axis=0, dtype=float).astype(np.float32) + 0.01
+    base = np.log((labels.sum() + 0.5) / (count - labels.sum() + 0.5)) - offsets.mean()
+
+    # One array holds all the weights: a column for the linear model and for each unit, a row for
+    # each input, then a row of biases, and last the row of outer weights.
+    table = rng.standard_normal((width + 2, 1 + units), np.float32) * width**-0.5
+    table[:, 0], table[-2], table[-1] = 0, 0, table[-1] * 0.3
+    table[-2:, 0] = base, 1
+    decay = np.full_like(table, _PRIOR / examples.weights.sum())
+    decay[:, 0] *= 0.1
+    decay[-2] = 0
+    mean, square, gradient = (np.zeros_like(table) for _ in range(3))
+    floors = np.array([-np.inf, *[0] * units], np.float32)
     for step in range(1, steps + 1):
-        rows = rng.integers(len(labels), size=_BATCH)
-        batch = standard.take(rows, axis=0), labels[rows], offsets[rows]
-        gradients = _gradients(network, *batch, decay=_PRIOR / max(len(labels), 10_000))
-        for part, gradient, mean, square in zip(network, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            part -= _RATE * (1 - step / steps) * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-    for part in network:
-        part[np.abs(part) < 1e-10] = 0  # Subnormal numbers would slow every later product.
-    inner = network.inner / scale[:, None]
-    bias = network.inner_bias - centre @ inner
-    return network._replace(inner=inner.astype(np.float32), inner_bias=bias.astype(np.float32))
+        rows = rng.integers(count, size=min(_BATCH, count))
+        batch = (inputs.take(rows, axis=0) - centre) / scale
+        hidden = np.maximum(batch @ table[:-2] + table[-2], floors)
+        errors = expit(hidden @ table[-1] + offsets[rows]) - labels[rows]
+        errors *= weights[rows] / len(rows)
+        blame = errors[:, None] * (hidden > floors)
+        gradient[:-2], gradient[-2] = batch.T @ blame, errors @ (hidden > floors)
+        gradient[:-1] *= table[-1]
+        gradient[-1] = errors @ hidden
+        gradient += decay * table
+        gradient[-1, 0] = 0
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient**2 + 1e-16 - square)
+        table -= _RATE * (1 - step / steps) * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+        table[np.abs(table) < 1e-8] = 1e-8  # Subnormal numbers would slow every product.
 
-
-def _gradients(
-    network: Network, signals: np.ndarray, labels: np.ndarray, offsets: np.ndarray, decay: float
-) -> Network:
-    units = network.hidden(signals)
-    errors = (expit(units @ network.outer + network.outer_bias + offsets) - labels) / len(labels)
-    blame = errors[:, None] * (units > 0)
-    return Network(
-        signals.T @ blame * network.outer + decay * network.inner,
-        blame.sum(axis=0) * network.outer,
-        errors @ units + decay * network.outer,
-        errors.sum(keepdims=True),
-    )
+    inner = table[:-2].T / scale
+    biases, outer = table[-2] - inner @ centre, table[-1]
+    ends = inputs.min(axis=0)[:, None], inputs.max(axis=0)[:, None]
+    return Network(*ends, inner, (floors - biases)[:, None], outer, float(outer @ biases))

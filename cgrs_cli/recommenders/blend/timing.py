@@ -1,4 +1,8 @@
-"""Signals from when items were consumed: what goes together, what comes next, what was current."""
+"""Signals from when items were consumed: what goes together, what comes next, what is current.
+
+Time is told as the share of the training pairs that had come by then, so that it means the same
+on any data.
+"""
 
 import numpy as np
 from scipy import sparse
@@ -6,96 +10,137 @@ from scipy import sparse
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.baselines.products import times as product
+from cgrs_cli.recommenders.baselines.ridge import Solution
+from cgrs_cli.recommenders.baselines.trending import DAY
 from cgrs_cli.recommenders.blend.low_rank import principal_axes
+from cgrs_cli.recommenders.blend.neighbours import Sequences
+from cgrs_cli.recommenders.blend.readings import Readings
+from cgrs_cli.recommenders.blend.taste import regressed_shares
 
-_WINDOW = 3
-"""An item follows another if it comes within this many places of it."""
-_RECENT = 5
+HALF_LIVES = (0.1, 0.025, 0.005)
+_BESIDE, _FOLLOWING = 0.6 ** np.arange(5), 0.85 ** np.arange(15)
+"""The weights of the items that are 1, 2, … places away in a history."""
+_RECENT, _LATEST = 8, 1.5
 """A history's weight falls by a factor of e for every so many items back."""
-_ERAS = 32
+_TICKS, _ERAS = 2_048, 64
 _WALK_RANK = 64
-_SHRINK = 4 * _WINDOW
 
 
 class Timing:
-    def __init__(self, train: Histories, modelled: int) -> None:
+    def __init__(self, train: Histories, sequences: Sequences, regression: Solution) -> None:
         assert train.times is not None
-        order = train.order(True, "timing")
-        rows, times = Rows(train.rows.indptr, train.rows.values[order]), train.times[order]
-        lengths, places = rows.repeat(rows.lengths), rows.places()
+        rows, times = sequences.rows, train.times[sequences.order]
+        self.regression, self.forecast = regression, train.forecast
+        self.beside = sequences.neighbours(_BESIDE, _BESIDE)
+        self.follows = sequences.neighbours(np.empty(0), _FOLLOWING) if train.forecast else None
+        self.walk_in, self.walks_out = _walks(self.beside, train)
 
-        def item_means(shares: np.ndarray) -> np.ndarray:
-            totals = np.bincount(rows.values, shares, train.n_items)
-            return ((totals + 1) / (train.support + 2))[:modelled].astype(np.float32)
+        self.ticks = np.sort(times)[np.arange(1, _TICKS) * len(times) // _TICKS]
+        ticks = np.searchsorted(self.ticks, times)
+        ages, eras = 1 - (np.arange(_TICKS) + 0.5) / _TICKS, ticks * _ERAS // _TICKS
 
-        follows = _follows(rows, lengths - places, modelled)
-        beside = follows + follows.T
-        self.walk_in, self.walks_out = _walks(beside, generator(train.seed, "walks"))
-        self.beside, self.follows = _as_shares(beside.toarray()), _as_shares(follows.toarray())
+        def by_item(weights: np.ndarray) -> np.ndarray:
+            return np.bincount(rows.values, weights, train.n_items)
 
-        # Eras hold equally many pairs, so a date is told as the share of all pairs before it.
-        self.edges = np.quantile(times, np.arange(1, _ERAS) / _ERAS)
-        eras = np.searchsorted(self.edges, times)
-        item_eras = _cross(rows.values, eras, train.n_items)[:modelled]
-        self.debut = (item_eras.cumsum(axis=1) == 0).mean(axis=1, dtype=np.float32)
-        self.current = _as_shares(item_eras.T.copy())
-        self.of_items = [item_means((places + 0.5) / lengths), item_means(eras / _ERAS)]
+        def log_share(weights: np.ndarray) -> np.ndarray:
+            totals = by_item(weights) + 0.05 * weights.max() + 1e-9
+            return np.log(totals / totals.sum())
 
-    def signals(self, users: Histories, expected: np.ndarray) -> list[np.ndarray]:
-        rows, modelled = users.rows, len(self.debut)
-        times = (
-            np.full(len(rows.values), self.edges[-1] + 1) if users.times is None else users.times
-        )
-        back = np.empty(len(times))
-        back[np.lexsort((rows.values, -times, rows.owners()))] = rows.places()
-        recency = np.exp(-np.minimum(back, 50) / _RECENT)
-        recency *= rows.repeat(rows.lengths / rows.totals(recency).clip(1))
-        histories, recent = users.matrix()[:, :modelled], users.matrix(recency)[:, :modelled]
-        user_eras = _cross(rows.owners(), np.searchsorted(self.edges, times), users.n_users)
-        last_seen = (user_eras[:, ::-1].cumsum(axis=1) > 0).mean(axis=1, keepdims=True)
-        opinions = [
-            histories @ self.beside,
-            *((histories @ self.walk_in @ walk).clip(0) for walk in self.walks_out),
-            recent @ self.follows,
-            recent @ self.beside,
-            user_eras @ self.current,
+        counts = _cross(rows.values, eras, train.n_items).T
+        self.current = np.ascontiguousarray(counts / (counts.sum(axis=1, keepdims=True) + 10))
+        """Shape (eras, items): each item's share of each era."""
+        first = np.full(train.n_items, _TICKS - 1)
+        np.minimum.at(first, rows.values, ticks)
+        self.debut = (1 - ages[first]).astype(np.float32)
+
+        # A newcomer lists old favourites by the dozen. Those who come back show what is new.
+        lengths = rows.repeat(rows.lengths)
+        came_back = times - times[rows.repeat(rows.indptr[:-1])] > DAY // 2
+        fading = [np.exp2(-ages / half_life) for half_life in HALF_LIVES]
+        self.trends = [log_share(fades[ticks]) for fades in fading]
+        """For each of HALF_LIVES, the logarithm of each item's share of the faded popularity."""
+        means = (rows.places() + 0.5) / lengths, ages[ticks], came_back
+        self.of_items = [
+            *((by_item(values) + 2 * values.mean()) / (train.support + 2) for values in means),
+            *(log_share(fades[ticks] * came_back / np.sqrt(lengths)) for fades in fading[:2]),
+            np.log(ages[first] + 0.01),
         ]
-        available = np.tanh(10 * (last_seen - self.debut))
-        lifts = [np.log(0.1 + opinion / expected) for opinion in opinions]
-        return [*lifts, available, last_seen, *self.of_items]
+
+    def read(self, users: Histories) -> Readings:
+        rows, ticks = users.rows, self._ticks(users)
+        even = users.matrix(_as_shares(rows, np.ones(len(ticks))))
+        eras = ticks * _ERAS // _TICKS
+        codes = product(even, self.walk_in)
+        shares = [
+            product(even, self.beside),
+            *(codes @ walk for walk in self.walks_out),
+            _cross(rows.owners(), eras, users.n_users, even.data) @ self.current,
+        ]
+        if self.follows is not None:
+            back = _places_back(users)
+            recent, latest = (
+                users.matrix(_as_shares(rows, np.exp(-np.minimum(back / reach, 30))))
+                for reach in (_RECENT, _LATEST)
+            )
+            shares += [
+                product(recent, self.follows),
+                product(latest, self.follows),
+                product(recent, self.beside),
+                product(recent, self.walk_in) @ self.walks_out[0],
+                regressed_shares(self.regression, recent),
+                _cross(rows.owners(), eras, users.n_users, latest.data) @ self.current,
+            ]
+        last_seen = 1 - self.ages(users)[1].astype(np.float32)
+        available = np.clip(10 * (last_seen[:, None] - self.debut), -1, 1)
+        return Readings(shares, [available], [last_seen])
+
+    def ages(self, users: Histories) -> tuple[np.ndarray, np.ndarray]:
+        """Each of shape (users,): how long ago the first pair was, and the last. 0 for none."""
+        ages, owners = 1 - (self._ticks(users) + 1) / _TICKS, users.rows.owners()
+        first, last = np.zeros(users.n_users), np.ones(users.n_users)
+        np.maximum.at(first, owners, ages)
+        np.minimum.at(last, owners, ages)
+        return first, np.minimum(first, last)
+
+    def _ticks(self, users: Histories) -> np.ndarray:
+        """Shape (pairs,). A history without times is taken to be of the present."""
+        if users.times is None:
+            return np.full(len(users.rows.values), _TICKS - 1)
+        return np.searchsorted(self.ticks, users.times)
 
 
-def _follows(rows: Rows, remaining: np.ndarray, modelled: int) -> sparse.csr_array:
-    """How often each item is soon followed by each other."""
-    follows = sparse.csr_array((modelled, modelled), dtype=np.float32)
-    for gap in range(1, _WINDOW + 1):
-        first, second = rows.values[:-gap], rows.values[gap:]
-        kept = (remaining[:-gap] > gap) & (first < modelled) & (second < modelled)
-        ones = np.ones(np.count_nonzero(kept), np.float32)
-        follows += sparse.csr_array((ones, (first[kept], second[kept])), shape=follows.shape)
-    return follows
+def _places_back(users: Histories) -> np.ndarray:
+    """Shape (pairs,): how many of the user's pairs are later, with half of those that tie."""
+    if users.times is None:
+        return np.zeros(len(users.rows.values))
+    moments = np.unique(users.times, return_inverse=True)[1]
+    keys = users.rows.owners() * len(moments) + moments
+    ordered = np.sort(keys)
+    middle = (np.searchsorted(ordered, keys) + np.searchsorted(ordered, keys, "right") + 1) / 2
+    return users.rows.repeat(users.rows.indptr[1:]) - middle
 
 
-def _walks(
-    beside: sparse.csr_array, rng: np.random.Generator
-) -> tuple[np.ndarray, list[np.ndarray]]:
+def _as_shares(rows: Rows, weights: np.ndarray) -> np.ndarray:
+    return weights / rows.repeat(rows.totals(weights))
+
+
+def _walks(beside: sparse.csr_array, train: Histories) -> tuple[np.ndarray, list[np.ndarray]]:
     """Where a walk from item to neighbouring item ends after two steps, and after four.
 
     Each is the first factor times one of the others. Walks blur, so a low rank will do.
     """
-    root = np.sqrt(beside.sum(axis=1) + _SHRINK)
-    balanced = (beside / root / root[:, None]).tocsr()
-    axes = principal_axes(balanced, _WALK_RANK, rng)
-    fading = np.linalg.norm(balanced @ axes, axis=0)[:, None]
-    return axes / root[:, None], [fading**steps * axes.T * root for steps in (2, 4)]
+    root = np.sqrt(train.support + 2, dtype=np.float32)
+    balanced = (beside * root[:, None] / root).tocsr()
+    axes = principal_axes(balanced, _WALK_RANK, generator(train.seed, "walks"))
+    fading = np.linalg.norm(product(balanced, axes), axis=0)[:, None]
+    walks = [np.ascontiguousarray(fading**steps * axes.T * root) for steps in (2, 4)]
+    return axes / root[:, None], walks
 
 
-def _as_shares(counts: np.ndarray) -> np.ndarray:
-    """Each row over its total, in place, with thinly observed rows shrunk towards 0."""
-    counts /= counts.sum(axis=1, keepdims=True) + _SHRINK
-    return counts
-
-
-def _cross(owners: np.ndarray, eras: np.ndarray, n_owners: int) -> np.ndarray:
-    counts = np.bincount(owners.astype(np.int64) * _ERAS + eras, minlength=n_owners * _ERAS)
-    return counts.reshape(n_owners, _ERAS).astype(np.float32)
+def _cross(
+    owners: np.ndarray, eras: np.ndarray, n_owners: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Shape (owners, eras): the total weight of the pairs of each."""
+    cells = owners.astype(np.int64) * _ERAS + eras
+    return np.bincount(cells, weights, n_owners * _ERAS).reshape(-1, _ERAS).astype(np.float32)

@@ -1,0 +1,87 @@
+"""Biased matrix factorisation, which predicts ratings (Koren, Bell and Volinsky, 2009).
+
+    rating(u, o) ≈ mean + b_u + b_o + p_u · q_o
+
+It is fitted by alternating least squares, on ratings in units of their standard deviation, so that
+one penalty suits any scale. Only the items' side is kept: a user's is solved from their history.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from cgrs_cli.compute.kernels import kernel
+from cgrs_cli.compute.seeds import generator
+from cgrs_cli.compute.threads import parallel_map, slices
+from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.recommenders.baselines.products import Arrays, arrays_of
+from cgrs_cli.recommenders.model import MemberModel, MemberScores
+
+_BIAS_L2 = 5.0
+
+
+class MatrixFactorisation(MemberModel):
+    def __init__(self, factors: int, l2: float, iterations: int) -> None:
+        self.factors, self.l2, self.iterations = factors, l2, iterations
+
+    def memory(self, users: int, items: int, pairs: int) -> int:
+        return 16 * self.factors * (users + items) + 40 * pairs
+
+    def fit(self, train: Histories) -> None:
+        assert train.ratings is not None
+        ratings = train.ratings[~np.isnan(train.ratings)].astype(float)
+        self.mean = float(ratings.mean()) if len(ratings) else 0.0
+        self.deviation = (float(ratings.std()) if len(ratings) else 0.0) or 1.0
+        by_user = self._standardised(train)
+        by_item, rated = by_user.T.tocsr(), train.support > 0
+        self.items = np.zeros((train.n_items, 1 + self.factors))
+        """Each item's bias, and then its factors."""
+        shape = np.count_nonzero(rated), self.factors
+        self.items[rated, 1:] = generator(train.seed, "factors").normal(0, 0.1, shape)
+        for _ in range(self.iterations):
+            self.items = self._solve(by_item, self._solve(by_user, self.items))
+
+    def score_histories(self, histories: Histories) -> MemberScores:
+        users = self._solve(self._standardised(histories), self.items) * self.deviation
+        biases = self.mean + users[:, :1].copy()
+        users[:, 0] = self.deviation
+        return MemberScores(users @ self.items.T + biases)
+
+    def _standardised(self, histories: Histories) -> sparse.csr_array:
+        """A pair with no rating, such as a guest's favourite, is one deviation above the mean."""
+        if histories.ratings is None:
+            return histories.matrix()
+        standard = (histories.ratings - self.mean) / self.deviation
+        return histories.matrix(np.nan_to_num(standard, nan=1))
+
+    def _solve(self, ratings: sparse.csr_array, others: np.ndarray) -> np.ndarray:
+        """Each row's bias and factors, by ridge regression on those of the columns, `others`."""
+        arrays, width = arrays_of(ratings), others.shape[1]
+        penalties = np.diag([_BIAS_L2, *[self.l2] * self.factors])
+
+        def solve(rows: slice) -> np.ndarray:
+            left = np.tile(penalties, (rows.stop - rows.start, 1, 1))
+            right = np.zeros((len(left), width))
+            _normal_equations(arrays, rows.start, others, left, right)
+            return np.linalg.solve(left, right[..., None])[..., 0]
+
+        pieces = slices(ratings.shape[0], max(250_000 // width**2, 1))
+        return np.vstack([np.empty((0, width)), *parallel_map(solve, pieces)])
+
+
+@kernel
+def _normal_equations(
+    ratings: Arrays, first: int, others: np.ndarray, left: np.ndarray, right: np.ndarray
+) -> None:
+    (starts, columns, values), width = ratings, others.shape[1]
+    inputs = np.ones(width)  # The first stays 1, for the row's own bias.
+    for row in range(len(left)):
+        square, side = left[row], right[row]
+        for entry in range(starts[first + row], starts[first + row + 1]):
+            other = others[columns[entry]]
+            for factor in range(1, width):
+                inputs[factor] = other[factor]
+            for factor in range(width):
+                line, value = square[factor], inputs[factor]
+                side[factor] += value * (values[entry] - other[0])
+                for second in range(width):
+                    line[second] += value * inputs[second]

@@ -1,0 +1,152 @@
+"""`blend` on data that is unlike MovieLens, against its baselines and its own promises."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cgrs_cli.protocol.drawn import drawn_halves
+from cgrs_cli.recommenders.blend import learning, lessons, rehearsals
+from cgrs_cli.recommenders.blend.modelled import Modelled
+from cgrs_cli.recommenders.validation import inner_split
+from tests.builders import fitted, means
+from tests.recommenders import logs
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lessons, "ENOUGH_PAIRS", 2_000)
+        yield
+
+
+def measured(split, *scorers, metric="ndcg@10", relevance="any"):
+    halves = drawn_halves(split, "random", 2, 600, relevance)
+    scorers = [fitted(split.train, s) if isinstance(s, str) else s for s in scorers]
+    return [means(scorer, halves)[metric] for scorer in scorers]
+
+
+@pytest.fixture(scope="module")
+def moving():
+    split = logs.parted(logs.fast_moving(), "global-time", 0.9)
+    return split, fitted(split.train, "blend")
+
+
+@pytest.fixture(scope="module")
+def rating():
+    split = logs.parted(logs.rated(), like=4, dislike=2, no_misery=True)
+    return split, fitted(split.train, "blend")
+
+
+@pytest.mark.parametrize("log", [logs.long_tailed, logs.sparse])
+def test_keeps_up_with_its_baselines_on_long_tails_and_sparse_data(log):
+    split = logs.parted(log())
+    blend, ease, knn, popular = measured(split, "blend", "ease", "item-knn", "popular")
+    assert blend > 0.97 * max(ease, knn) > 1.5 * popular
+
+
+def test_forecasts_better_than_trending_which_beats_the_rest(moving):
+    blend, trending, ease, popular = measured(*moving, "trending", "ease", "popular")
+    assert blend > 1.15 * trending > 2 * max(ease, popular)
+
+
+def test_expects_little_of_users_who_have_left(moving):
+    split, scorer = moving
+    expected, came_back = scorer.table.scores.scores.sum(axis=1), split.test.rows.lengths > 0
+    known = split.train.rows.lengths > 0
+    assert expected[known & came_back].mean() > 4 * expected[known & ~came_back].mean()
+    assert expected[known].sum() == pytest.approx(split.test.rows.lengths[known].sum(), rel=0.35)
+
+
+def test_tells_likes_from_dislikes(rating):
+    split, scorer = rating
+    blind = fitted(replace(split.train, ratings=None), "blend").score_ahead(split.train)
+    aware, unaware = measured(split, scorer, blind, metric="disliked@10", relevance="no-misery")
+    assert aware < 0.5 * unaware
+
+
+def test_chances_of_likes_and_vetoes_come_true(rating):
+    test, scorer = rating[0].test, rating[1]
+    scores, vetoes = scorer.table.scores
+    for chances, happened in ((scores * (1 - vetoes), test.liked), (vetoes, test.disliked)):
+        happened = test.keep(happened).matrix().toarray()
+        for low, high in ((0.01, 0.1), (0.1, 0.3), (0.3, 1)):
+            band = (low < chances) & (chances <= high)
+            assert happened[band].mean() == pytest.approx(chances[band].mean(), rel=0.2)
+
+
+@pytest.mark.parametrize(("goal", "total"), [({"growth": 0.25}, 6), ({"next_items": 3}, 3)])
+def test_probabilities_follow_the_horizon(goal, total):
+    train = logs.parted(logs.rated()).train  # Each user has 24 items.
+    table = fitted(replace(train, goal=replace(train.goal, **goal)), "blend").table
+    assert table.scores.scores.sum(axis=1) == pytest.approx(total, rel=0.02)
+
+
+def test_a_history_is_scored_by_its_content_alone(moving):
+    split, scorer = moving
+    user = split.train.take(np.array([split.train.rows.lengths.argmax()]))
+    guest = replace(
+        user,
+        rows=user.rows._replace(values=user.rows.values[::-1].copy()),
+        times=user.times[::-1],
+        numbers=np.array([-1]),
+    )
+    shorter = user.keep(user.times < np.median(user.times))
+    own, same, other = (scorer.model.score_histories(h).scores for h in (user, guest, shorter))
+    np.testing.assert_allclose(own, same, rtol=1e-3)
+    assert not np.allclose(own, other, rtol=0.1)
+
+
+def test_falls_back_on_the_best_signal_when_the_network_fails(monkeypatch):
+    def misled(examples, units, *rest):
+        shuffled = np.random.default_rng(0).permutation(examples.labels)
+        return train(examples._replace(labels=shuffled) if units else examples, units, *rest)
+
+    train, split = learning.train_network, logs.parted(logs.long_tailed())
+    assert fitted(split.train, "blend").fit_info["chosen"] == {"signal": "all"}
+    monkeypatch.setattr(learning, "train_network", misled)
+    scorer = fitted(split.train, "blend")
+    assert scorer.fit_info["chosen"]["signal"] in ("ease", "neighbours")
+    assert "falls back" in scorer.fit_info["notes"][0]
+    blend, ease = measured(split, scorer, "ease")
+    assert blend > 0.95 * ease
+
+
+def test_large_data_keeps_the_signals_of_its_one_rehearsal(monkeypatch):
+    monkeypatch.setattr(rehearsals, "ENOUGH_HELD", 50)
+    monkeypatch.setattr(lessons, "ENOUGH_PAIRS", 50)
+    train = logs.parted(logs.rated()).train
+    assert lessons.rehearse(train, 100).signals is not None
+    monkeypatch.setattr(rehearsals, "ENOUGH_HELD", 500)
+    assert lessons.rehearse(train, 100).signals is None
+
+
+def test_the_modelled_items_do_not_betray_what_was_held_out():
+    known, held = inner_split(logs.parted(logs.sparse()).train, 0.5, 0)
+    items = Modelled.of(known, 100).items
+    assert known.support[items].all()
+    first, second = np.array_split(held.support[items[known.support[items] == 1]], 2)
+    assert first.mean() == pytest.approx(second.mean(), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "goal"),
+    [("random", {}), ("temporal", {}), ("temporal", {"next_items": 2}), ("global-time", {})],
+)
+def test_rehearsals_mirror_the_real_split(kind, goal):
+    train = logs.parted(logs.fast_moving(100), kind, 0.8, **goal).train
+    found = list(rehearsals.rehearsals(train))
+    for known, held in found:
+        assert not (known.matrix() * held.matrix()).nnz
+        if kind == "global-time":
+            assert known.times.max() < held.times.min()
+        elif kind == "temporal":
+            for user in held.population:
+                before, after = (part.take(np.array([user])).times for part in (known, held))
+                assert before.max() <= after.min()
+                assert len(after) <= goal.get("next_items", len(before))
+    if kind == "random":
+        assert sum(held.matrix() for _, held in found).max() == 1
+    elif not goal:
+        growth = len(found[0].held.times) / len(found[0].known.times)
+        assert growth == pytest.approx(0.25, abs=0.05)
