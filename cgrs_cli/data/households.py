@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cgrs_cli.data import limits
-from cgrs_cli.data.reading.columns import USUAL_NAMES, counts_up, plain
+from cgrs_cli.data.reading.columns import TOTALS, USUAL_NAMES, counts_up, plain
 from cgrs_cli.data.reading.layout import HEADER_WITHIN
 from cgrs_cli.data.reading.members import KnownUsers
 from cgrs_cli.data.reading.records import SEPARATORS, Dialect, Record
@@ -39,6 +39,7 @@ def read_groups(path: Path, user_ids: Sequence[str]) -> GroupsFile:
     source = Source(path, limits.LIST_BYTES, encoding_fix="save the file as UTF-8")
     users = KnownUsers(user_ids)
     entries, layout = _entries(source, users)
+    numbered = 2 * sum(group.isdigit() for _, group, _ in entries) > len(entries)
     groups: dict[str, set[str]] = {}
     for line, spelling, cells in entries:
         group = unicodedata.normalize("NFKC", spelling)
@@ -47,6 +48,9 @@ def read_groups(path: Path, user_ids: Sequence[str]) -> GroupsFile:
             raise source.fault(line, fault)
         if not names:
             raise source.fault(line, f"{group[:80]!r} has no member. Mend or remove the row")
+        is_odd = plain(group) in TOTALS or (numbered and not any(map(str.isdigit, group)))
+        if is_odd and users.ids.isdisjoint(names) and len(names) == 1:
+            raise source.fault(line, "this looks like a title or a row of totals. Remove it")
         if group in groups and len(names) > 1:
             raise source.fault(line, f"there already is a group {group}. Give each its own id")
         members = groups.setdefault(group, set())

@@ -1,6 +1,7 @@
 """The `dataset` section of a config."""
 
 import codecs
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -81,9 +82,10 @@ def _time_format(given: str) -> str:
 
 
 def _existing(path: Path) -> Path:
-    if not (path.is_file() or path.is_dir()):
-        raise ValueError(f"there is no file {path} (paths are relative to the config file)")
-    return path
+    with suppress(OSError):  # Such as a name that is too long.
+        if path.is_file() or path.is_dir():
+            return path
+    raise ValueError(f"there is no file {path} (paths are relative to the config file)")
 
 
 _FileOrFolder = Annotated[InputPath, AfterValidator(_existing)]

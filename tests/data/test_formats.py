@@ -19,6 +19,7 @@ from tests.data.views import pairs
     [
         ("1 10 20 30\n2 20\n3\n", {}),
         ("1,10,20,30\r\n\r\n3,,,\r\n2,20,,\r\n", {}),
+        ("v2 r3\n1 10 20 30\n2 20\n", {"layout": "lists", "header": True}),
         ("1: 10, 20, 30\n2: 20\n", {"layout": "lists"}),
         ('user,items\n1,"[10, 20, 30]"\n2,[20]\n', {"layout": "lists"}),
         ("Leser\tBücher\n1\t10 20\n2\t20\n1\t30\n", {"layout": "lists"}),

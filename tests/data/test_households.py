@@ -84,6 +84,8 @@ def test_the_reading_says_the_layout(save, content, layout):
         ("1 2,3\n\n2 7,07\n", "line 3: '07' is not a user"),
         ("user9,user8\n1,2\n", "line 1: no user of the dataset is on this line"),
         ("2,3,4\n5,6,7\n9,10,11\n12,1,8\n", "line 1: the first column may hold groups or members"),
+        ("group,user\na,1\na,2\nTotal,99\n", "line 4: .*a row of totals"),
+        ("Report 2024\n5 1,2\n6 3,7\n", "line 1: this looks like a title"),
         ("g1,1,2\ng2,3\n", "line 1: the first column may hold groups or members"),
         ("a 1,2\nb 3,NaN\n", "line 2: the member 'NaN' is missing"),
         ("group,user\n1,7\ngroup,user\n2,3\n", "line 3: the header appears again"),

@@ -26,6 +26,8 @@ USUAL_NAMES = {
     "title": ["title movietitle itemtitle booktitle", "name itemname moviename productname"],
 }
 """For each role, tiers of names. A name in an earlier tier wins."""
+TOTALS = {"total", "totals", "grandtotal", "sum", "average"}
+"""What a row of totals has in the place of an id."""
 _TIME = re.compile(r"\d{9,}([.,]\d*)?|.*\d+[-/. ]\w+[-/., ]+\d+.*|\d\.\d+[eE]\+?(0?[89]|1\d)")
 
 

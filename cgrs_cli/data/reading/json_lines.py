@@ -29,16 +29,17 @@ _decode = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constan
 
 
 def looks_like_json(head: Block) -> bool:
-    return bool(_START.match(head.data))
+    starts = [bool(_START.match(line)) for line in head.data.splitlines()[:SAMPLE_ROWS]]
+    return bool(_START.match(head.data)) or 2 * sum(starts) >= len(starts)
 
 
 def read_json_lines(source: Source, head: Block, rest: Iterator[Block], wanted: Wanted) -> Table:
     sample = list(islice(_objects(head), SAMPLE_ROWS))
-    line, first = sample[0]
-    if first is None or all(isinstance(value, dict | list) for value in first.values()):
+    line, objects = sample[0][0], [found for _, found in sample if found]
+    first = objects[0] if 2 * len(objects) >= len(sample) else {}
+    if all(isinstance(value, dict | list) for value in first.values()):
         problem = "this is not JSON Lines, which has one whole JSON object on each line, with keys"
         raise source.fault(line, f"{problem} such as 'user' and 'item'. Save it so, or as CSV")
-    objects = [found for _, found in sample if found]
     header = list(dict.fromkeys(key for found in objects for key in found))
     try:
         places = wanted.by_name(header)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cgrs_cli.data.reading.columns import ColumnError, Wanted
 from cgrs_cli.data.reading.records import Dialect, Record, likeliest
+from cgrs_cli.data.reading.spelling import id_fault
 from cgrs_cli.data.reading.table import Fault
 from cgrs_cli.data.reading.text import Block
 from cgrs_cli.errors import CgrsError
@@ -113,7 +114,8 @@ def _is_header(rows: list[Record], wanted: Wanted) -> bool:
     if len(first) > 2 and first == [str(number) for number in range(len(first))]:
         raise ColumnError(f"this may be data or numbered column names; {wanted.header_fix}")
     if any(map(_NUMERIC.fullmatch, first)):
-        if rest[1:] and not _has_digit(first[:1]) and all(cells[0].isdigit() for cells in rest):
+        is_word = not _has_digit(first[:1]) and not id_fault("user", first[0])
+        if rest[1:] and is_word and all(cells[0].isdigit() for cells in rest):
             raise ColumnError(
                 "this may be data or a title. Remove the line if it is a title, or else "
                 f"{wanted.header_fix}"

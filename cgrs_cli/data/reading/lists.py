@@ -12,7 +12,9 @@ from cgrs_cli.data.reading.columns import Wanted
 from cgrs_cli.data.reading.records import SAMPLE_ROWS, Record
 from cgrs_cli.data.reading.table import Table
 from cgrs_cli.data.reading.text import Block, Source
+from cgrs_cli.data.settings import DatasetSettings
 
+LISTS = "adjacency lists"
 _WORD = re.compile(r"""[^\s,;|"'\[\]]+""")
 
 
@@ -29,13 +31,15 @@ def looks_like_lists(head: Block) -> bool:
     )
 
 
-def read_lists(source: Source, blocks: Iterable[Block], wanted: Wanted, mark: str | None) -> Table:
-    """Cells are cut at `mark`, or without one at any of the usual marks."""
+def read_lists(
+    source: Source, blocks: Iterable[Block], wanted: Wanted, settings: DatasetSettings
+) -> Table:
+    """Cells are cut at the given separator, or without one at any of the usual marks."""
     users, items, header = [], [], None
     lines: list[Sequence[int]] = []
     for block in blocks:
-        rows = list(_records(block, mark))
-        if not lines and header is None and rows and _is_header(rows, wanted):
+        rows = list(_records(block, settings.separator))
+        if not lines and header is None and rows and _is_header(rows, wanted, settings.header):
             line, header = rows.pop(0)
             if len(header) != 2:
                 problem = "a header of lists names the user and the items, and no other column"
@@ -50,11 +54,13 @@ def read_lists(source: Source, blocks: Iterable[Block], wanted: Wanted, mark: st
         lines.append(np.array([line for line, _ in rows], np.int32)[owners].data)
     owner = wanted.roles[0]
     columns = {owner: pa.chunked_array(users), "item": pa.chunked_array(items)}
-    form = f"adjacency lists with {'a' if header else 'no'} header"
+    form = f"{LISTS} with {'a' if header else 'no'} header"
     return Table(source.path, form, header, {owner: 0, "item": 1}, 2, columns, lines)
 
 
-def _is_header(rows: list[Record], wanted: Wanted) -> bool:
+def _is_header(rows: list[Record], wanted: Wanted, said: bool | None) -> bool:
+    if said is not None:
+        return said
     first, *rest = ("".join(cells) for _, cells in rows[:2])
     only_words_above_numbers = bool(rest) and rest[0].isdigit() and not re.search(r"\d", first)
     return bool(wanted.named_in(rows[0].cells)) or only_words_above_numbers

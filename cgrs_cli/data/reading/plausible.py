@@ -5,14 +5,13 @@ import re
 import numpy as np
 
 from cgrs_cli.data.reading.bad_rows import BadRows, as_list
-from cgrs_cli.data.reading.columns import plain
+from cgrs_cli.data.reading.columns import TOTALS, plain
 from cgrs_cli.data.reading.table import CellError
 from cgrs_cli.data.reading.values import mark_ids
 from cgrs_cli.data.rows import Ids, RatingRows
 from cgrs_cli.data.settings import DatasetSettings
 
 _FOOTER_ROWS = 5
-_TOTALS = {"total", "totals", "grandtotal", "sum", "average"}
 _BETWEEN_VALUES = re.compile(r"[\s,;|]+")
 _DIGIT = re.compile(r"\d")
 _PRODUCT_CODE = re.compile(r"B0[\dA-Z]{8}|\d{9}[\dX]")
@@ -62,7 +61,7 @@ def _is_only_in(ids: Ids, row: int) -> bool:
 
 
 def _is_total(ids: Ids, row: int) -> bool:
-    return plain(ids.names[ids.codes[row]]) in _TOTALS and _is_only_in(ids, row)
+    return plain(ids.names[ids.codes[row]]) in TOTALS and _is_only_in(ids, row)
 
 
 def _is_word_seen_once(rows: RatingRows, row: int) -> bool:

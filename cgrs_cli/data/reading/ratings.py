@@ -16,7 +16,7 @@ from cgrs_cli.data.reading.columns import ColumnError, Wanted, counts_up, timeli
 from cgrs_cli.data.reading.delimited import read_delimited
 from cgrs_cli.data.reading.json_lines import looks_like_json, read_json_lines
 from cgrs_cli.data.reading.layout import find_layout
-from cgrs_cli.data.reading.lists import looks_like_lists, read_lists
+from cgrs_cli.data.reading.lists import LISTS, looks_like_lists, read_lists
 from cgrs_cli.data.reading.parquet import read_parquet
 from cgrs_cli.data.reading.plausible import check_plausible, mark_other_rows
 from cgrs_cli.data.reading.records import SEPARATORS, Dialect
@@ -57,7 +57,7 @@ def _read_table(path: Path, settings: DatasetSettings, wanted: Wanted) -> Table:
             return read_json_lines(source, head, blocks, wanted)
         may_be_lists = settings.layout is None and not settings.columns and not settings.header
         if settings.layout == "lists" or (may_be_lists and looks_like_lists(head)):
-            return read_lists(source, chain([head], blocks), wanted, settings.separator)
+            return read_lists(source, chain([head], blocks), wanted, settings)
         separators = [settings.separator] if settings.separator else SEPARATORS
         dialects = [Dialect(source, separator, settings.quotes) for separator in separators]
         if wanted.setting is None:
@@ -144,7 +144,7 @@ def _reading(bad: BadRows, times_as: str) -> str:
     table, wanted = bad.table, bad.wanted
     roles = [role for role in wanted.roles if role in table.places]
     uses = ", ".join(f"the {role} from {table.name_of(table.places[role])}" for role in roles)
-    if table.form.startswith("adjacency"):
+    if table.form.startswith(LISTS):
         uses = f"on each line a {wanted.roles[0]} and then the items"
     clauses = [f"{table.path.name} was read as {table.form}: {uses}{times_as and f' ({times_as})'}"]
     if ignored := [at for at in range(table.width) if at not in table.places.values()]:

@@ -29,6 +29,8 @@ def tidy_id(cell: str) -> str:
     if cell.isascii() and cell.isalnum():
         return cell
     cell = tidy(cell)
+    if cell.isdecimal():  # Such as the full-width digits of East Asian keyboards.
+        return unicodedata.normalize("NFKC", cell)
     if cell.startswith("'") and FORMULA.match(cell, 1):
         return cell[1:]  # Our own files put an apostrophe before an id that looks like a formula.
     return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell

@@ -96,7 +96,7 @@ def _scale(numbers: np.ndarray, unit: str | None) -> Times:
     if found is None:
         problem = f"the time is too large to be {units[-1]}. Mend it, or set dataset.time_format"
         raise CellError(int(np.abs(numbers).argmax()), problem)
-    scale, how = MICROSECONDS[found], f"{found} since 1970"
+    scale, how = MICROSECONDS[found], f"{found} since 1970" if largest else "all 0, so unused"
     if not unit and largest < 1e8 and _end_in_years(numbers):
         problem = "the times may be dates with the year last. Set dataset.time_format to"
         patterns = "'%m%Y'" if largest < 1e6 else "'%d%m%Y', '%m%d%Y'"
