@@ -3,8 +3,10 @@ import shlex
 from pathlib import Path
 
 import pytest
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
 from click.testing import CliRunner
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from cgrs_cli import console
 from cgrs_cli.commands import main
@@ -31,6 +33,13 @@ def _offline(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CGRS_DATA_DIR", str(tmp_path_factory.mktemp("datasets")))
         patch.setenv("CGRS_MIRROR", str(tmp_path_factory.mktemp("empty-mirror")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """As in every command. On matrices this small, more threads would only spin."""
+    with threadpool_limits(1, "blas"):
         yield
 
 

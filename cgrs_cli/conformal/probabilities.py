@@ -12,6 +12,8 @@ from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 
 GREEDY_PLACES = 100
+AVERSION = 4
+"""The least whole power that halved the disliked items in the top ten, on validation data."""
 
 
 class Probabilities(NamedTuple):
@@ -48,9 +50,12 @@ class Probabilities(NamedTuple):
 
         That total is the expected number of relevant items. So the share is what leaving the item
         out adds to the expected miss rate, and one threshold suits all groups.
+
+        An item that a member hates is worse than a mere miss. So with vetoes, the chance R of
+        relevance is first multiplied by (R / (R + the chance of a veto)) ** AVERSION.
         """
         chances = _at_least(self, np.ones_like(self.needed))
-        _normalise(chances)
+        _weigh_and_normalise(chances, self.allowed)
         return chances
 
     def share_of_members(self) -> np.ndarray:
@@ -82,9 +87,12 @@ def _total(values: np.ndarray) -> float:
 
 
 @kernel
-def _normalise(rows: np.ndarray) -> None:
+def _weigh_and_normalise(rows: np.ndarray, allowed: np.ndarray) -> None:
     for group in range(len(rows)):
-        row = rows[group]
+        row, unvetoed = rows[group], allowed[group]
+        for item in range(len(row)):
+            if unvetoed[item] < 1:
+                row[item] *= (row[item] / (row[item] + (1 - unvetoed[item]))) ** AVERSION
         total = _total(row)
         for item in range(len(row)):
             row[item] /= total

@@ -43,6 +43,15 @@ def test_the_chance_that_enough_members_want_an_item_and_none_vetoes_it(needed):
     assert found[CANDIDATES] == pytest.approx(expected[CANDIDATES])
 
 
+def test_a_likely_veto_costs_more_than_a_miss():
+    # Both items are relevant with a chance of 0.4, but the second is hated with a chance of 0.5.
+    table, vetoes = np.array([[0.4, 0.8]]), np.array([[0, 0.5]])
+    found = Probabilities.of(table, Rows.of_lists([[0]]), np.ones((1, 2), bool), vetoes)
+    assert found.chance_of_relevance()[0] == pytest.approx([0.4, 0.4])
+    safe, risky = found.share_of_relevant()[0]
+    assert risky / safe == pytest.approx((0.4 / 0.9) ** 4)
+
+
 @pytest.mark.parametrize("places", [4, 100])
 def test_the_greedy_order_reaches_every_candidate(places, monkeypatch):
     monkeypatch.setattr(probabilities, "GREEDY_PLACES", places)
