@@ -19,7 +19,7 @@ from cgrs_cli.recommenders.model import GroupModel, MemberModel, MemberScores
 from cgrs_cli.recommenders.options import MethodSettings
 from cgrs_cli.recommenders.scorer import Scorer, traits_of
 from cgrs_cli.recommenders.user_table import UserTable
-from cgrs_cli.serving.drift import drift_factor
+from cgrs_cli.serving.drift import Drift
 from cgrs_cli.serving.guests import joined
 from cgrs_cli.serving.holdout import Holdout, hold_out
 from cgrs_cli.serving.peers import Peers
@@ -57,8 +57,7 @@ class Fit(NamedTuple):
     peers: Peers
     has_returned: np.ndarray
     """Shape (users,): the user has made more than one visit."""
-    drift: float
-    """The factor by which the odds of ε are lowered."""
+    drift: Drift
 
     @classmethod
     def to(cls, whole: Histories, method: MethodSettings) -> "Fit":
@@ -78,7 +77,7 @@ class Fit(NamedTuple):
             split = numbered(whole, whole.keep(np.zeros_like(trains)))
             for_members = Fitted(Scorer.fitted(method, split.train).model, None)
         for_peers = Fitted.ahead_of(scorer, peers.known)
-        drift = drift_factor(whole, holdout)
+        drift = Drift.seen_in(whole, holdout)
         return cls(split.catalogue, for_members, for_peers, peers, holdout.has_returned, drift)
 
 

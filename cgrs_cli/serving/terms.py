@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from cgrs_cli.protocol.cases import Cases
 from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.scorer import Scorer
 from cgrs_cli.serving.chance import ChanceCurve, Outcomes
-from cgrs_cli.serving.drift import scale_odds
+from cgrs_cli.serving.drift import Drift, scale_odds
 
 OTHER_EPSILONS = tuple(step / 20 for step in range(1, 20))
 _FEWEST_FOR_A_CHANCE = 10
@@ -55,8 +56,7 @@ class Terms:
     calibrations: Sequence[Calibration]
     promise: str
     delta: float | None
-    drift: float
-    """The factor by which the odds of ε are lowered."""
+    drift: Drift
     _rules: dict[float, Rule] = field(default_factory=dict)
 
     def rule_at(self, epsilon: float) -> Rule:
@@ -67,7 +67,7 @@ class Terms:
     def rule(self, epsilons: Sequence[float]) -> Rule:
         """With the safer thresholds: those of the longer lists or, for precision, the shorter."""
         guarantee = GUARANTEES[self.promise]
-        tightened = scale_odds(np.array(epsilons), self.drift).tolist()
+        tightened = scale_odds(np.array(epsilons), self.drift.of_epsilon).tolist()
         rules = [
             Rule.calibrate(guarantee, calibration.samples[self.promise], tightened, self.delta)
             for calibration in self.calibrations
@@ -103,23 +103,20 @@ class Terms:
     def p_values(self, pairs: Pairs) -> np.ndarray:
         """The least ε at which each pair is left out."""
         found = np.max([curve.p_values(pairs) for curve in self._curves], axis=0)
-        return scale_odds(found, 1 / self.drift).round(10)
+        return scale_odds(found, 1 / self.drift.of_epsilon).round(10)
 
     def chances(self, pairs: Pairs) -> np.ndarray:
         """For pairs from the order of `precision`."""
         found = [calibration.chances.at(pairs.scores) for calibration in self.calibrations]
-        return np.mean(found, axis=0)
+        return scale_odds(np.mean(found, axis=0), self.drift.of_chances)
 
     def epsilon_with_a_list(self, order: Order, group: int, epsilon: float) -> float | None:
         """The nearest other ε at which a group gets a list that is neither empty nor everything."""
         rule, one = self.other_rules, slice(group, group + 1)
         own = Order(order.scores[one], order.seeds[one], order.by_rank)
         lengths = own.lengths(rule.thresholds, np.array([0, own.scores.shape[1]]))[0, 0]
-        useful = [
-            other
-            for level, other in enumerate(rule.epsilons)
-            if lengths[level] and not rule.is_vacuous(level).all()
-        ]
+        too_long = np.count_nonzero(~np.isnan(own.scores)) if rule.guarantee.steps else np.inf
+        useful = compress(rule.epsilons, (lengths > 0) & (lengths < too_long))
         return min(useful, key=lambda other: abs(other - epsilon), default=None)
 
     @cached_property

@@ -69,10 +69,9 @@ def test_few_users_cannot_back_a_small_epsilon(ratings, tmp_path):
     advisor = api.fit({"dataset": {"path": path}}, "popular")
     advice = advisor.recommend([1, 2], 3, epsilon=0.01)
     assert advice.set_size == advice.candidates and advice.calibration_groups <= 45
-    assert (
-        "cannot show" in advice.confidence and "ε = 0.05 would give a shorter" in advice.confidence
-    )
-    assert advisor.recommend([1, 2], 3, epsilon=0.05).set_size < advice.candidates
+    assert "cannot show" in advice.confidence and "would give a shorter list" in advice.confidence
+    other = float(advice.confidence.partition("ε = ")[2].split()[0])
+    assert advisor.recommend([1, 2], 3, epsilon=other).set_size < advice.candidates
 
 
 @pytest.mark.parametrize("members", ["a,b", "a,b,c,d"])
