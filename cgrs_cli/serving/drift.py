@@ -14,6 +14,7 @@ from cgrs_cli.serving.holdout import Holdout
 
 _TRIAL_EPSILON = 0.3
 _LEAST_RATIO = 0.4
+_LIKELY = 0.1
 _MILDEST = 0.8
 """The odds of ε fall at least this far, for the drift that popularity does not show."""
 
@@ -31,6 +32,11 @@ class Drift(NamedTuple):
             return cls()
         ratio = float(np.clip(_odds_ratio(whole, holdout), _LEAST_RATIO, 1))
         return cls(min(ratio**2, _MILDEST), ratio)
+
+    def lowered(self, chances: np.ndarray) -> np.ndarray:
+        """Drift takes from the likely items, so the factor fades out below a chance of a tenth."""
+        weights = np.minimum(chances / _LIKELY, 1)
+        return chances + weights * (scale_odds(chances, self.of_chances) - chances)
 
 
 def _odds_ratio(whole: Histories, holdout: Holdout) -> float:

@@ -108,7 +108,7 @@ class Terms:
     def chances(self, pairs: Pairs) -> np.ndarray:
         """For pairs from the order of `precision`."""
         found = [calibration.chances.at(pairs.scores) for calibration in self.calibrations]
-        return scale_odds(np.mean(found, axis=0), self.drift.of_chances)
+        return self.drift.lowered(np.mean(found, axis=0))
 
     def epsilon_with_a_list(self, order: Order, group: int, epsilon: float) -> float | None:
         """The nearest other ε at which a group gets a list that is neither empty nor everything."""
