@@ -21,9 +21,9 @@ def training_files(own_histories: bool) -> dict[str, Callable[[Histories], Itera
 
 
 def pair_lines(histories: Histories, owner: str) -> Iterator[str]:
-    """A row for each pair, with its rating and its time, in seconds since 1970, where known."""
+    """A row for each pair, with its rating, time in seconds since 1970, and count, where known."""
     ratings, times = histories.ratings, histories.times
-    extra = {"rating": ratings, "time": times}
+    extra = {"rating": ratings, "time": times, "count": histories.counts}
     yield ",".join([owner, "item", *(n for n, v in extra.items() if v is not None)]) + "\n"
     owners, items = _cells(histories.user_ids), _cells(histories.item_ids)
     owner_of = histories.rows.owners()
@@ -34,6 +34,8 @@ def pair_lines(histories: Histories, owner: str) -> Iterator[str]:
         if times is not None:
             seconds, rest = np.divmod(times[pairs, None], 10**6)
             columns.append(number_lines(times[pairs, None] / 1e6 if rest.any() else seconds))
+        if histories.counts is not None:
+            columns.append(number_lines(histories.counts[pairs, None]))
         yield "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
 
 

@@ -92,7 +92,7 @@ def test_a_plugin_sees_the_training_data_of_cgrs_split_and_the_goal(cgrs, homes,
         assert {
             (histories.user_ids[row], train.item_ids[item], rating)
             for row, item, rating in zip(rated.row, rated.col, rated.data, strict=True)
-        } == set(pd.read_csv(homes / file).itertuples(index=False))
+        } == set(pd.read_csv(homes / file).iloc[:, :3].itertuples(index=False))
     members = train.groups.members.row(list(train.groups.histories.user_ids).index("g3"))
     assert {train.user_ids[user] for user in members} == {"u3", "u4", "x3"}
 
@@ -108,7 +108,7 @@ def test_a_plugin_sees_the_training_data_of_cgrs_split_and_the_goal(cgrs, homes,
 def test_a_plugin_is_held_to_what_it_declares(cgrs, homes, plug, declared, message):
     pd.read_csv("users.csv").drop(columns="rating").to_csv("bare.csv", index=False)
     line = f"run {TINY} --set dataset.path=bare.csv"
-    assert cgrs(f"{line} {plug(factor=2)}").exit_code == 0
+    assert cgrs(f"{line} {plug('def probabilities(self): ...', factor=2)}").exit_code == 0
     assert message in cgrs(f"{line} {plug(declared, factor=2)}").stderr
 
 

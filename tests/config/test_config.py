@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from cgrs_cli.config.loading import load_config, shipped_configs
@@ -116,3 +118,11 @@ def test_a_sweep_point_is_read_as_an_override_is(read, tmp_path):
     (point,) = variants(read("dataset: ml-100k\nsweep: {dataset.path: own.csv, split: temporal}"))
     dataset, split = point.config.dataset, point.config.split
     assert (dataset.path, dataset.label, split.kind) == (tmp_path / "own.csv", "own", "temporal")
+
+
+def test_every_key_is_documented():
+    page = (Path(__file__).parents[2] / "docs/config.md").read_text("utf-8")
+    config = load_config("demo").model_dump()
+    sections = ("split", "ratings", "groups", "calibration")
+    keys = [*config.keys() - sections, *(f"{s}.{key}" for s in sections for key in config[s])]
+    assert [key for key in keys if f"| `{key}` |" not in page] == []

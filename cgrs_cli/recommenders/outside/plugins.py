@@ -53,10 +53,14 @@ def check_plugin(method: MethodSettings, folder: Path) -> None:
 def plugin_traits(method: MethodSettings) -> Traits:
     """What the class declares, by its attributes and by the methods that it has."""
     found = pkgutil.resolve_name(method.name)
+
+    def declares(name: str) -> bool:
+        return getattr(found, name, False) is True  # A method of that name declares nothing.
+
     return Traits(
-        gives="probabilities" if getattr(found, "probabilities", False) else "scores",
-        needs_times=bool(getattr(found, "needs_times", False)),
-        needs_ratings=bool(getattr(found, "needs_ratings", False)),
+        gives="probabilities" if declares("probabilities") else "scores",
+        needs_times=declares("needs_times"),
+        needs_ratings=declares("needs_ratings"),
         takes_new_histories=hasattr(found, "score_histories")
         and not hasattr(found, "score_groups"),
     )
