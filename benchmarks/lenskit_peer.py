@@ -2,7 +2,7 @@
 
 The `plain` script scores each group's members; the `cached` one scores each user only once.
 
-Usage: lenskit_peer.py U.DATA plain|cached
+Usage: lenskit_peer.py PAIRS.CSV plain|cached GROUPS_A_SIZE
 """
 
 import sys
@@ -15,9 +15,9 @@ from lenskit.knn import ItemKNNScorer
 from lenskit.metrics import NDCG, Precision, Recall, RecipRank
 
 
-def main(path: str, style: str) -> None:
+def main(path: str, style: str, count: str) -> None:
     rng = np.random.default_rng(0)
-    ratings = pd.read_csv(path, sep="\t", names=["user_id", "item_id"], usecols=[0, 1])
+    ratings = pd.read_csv(path, header=0, names=["user_id", "item_id"])
     train = ratings.groupby("user_id").sample(frac=0.6, random_state=0)
     seen, wanted = (
         {user: items.to_numpy() for user, items in part.groupby("user_id").item_id}
@@ -38,7 +38,7 @@ def main(path: str, style: str) -> None:
         [],
     )
     for size in range(2, 11):
-        for _ in range(500):
+        for _ in range(int(count)):
             members = rng.choice(users, size, replace=False)
             consumed = np.concatenate([seen[user] for user in members])
             free = ~np.isin(items, consumed)

@@ -3,7 +3,7 @@
 Both start from the same counts, weights and probes, and must agree exactly. NumPy takes every
 STEP-th batch, and its time is scaled up by the number of probes. Prints both times in seconds.
 
-Usage: python -m benchmarks.p_values DATASET STEP
+Usage: python -m benchmarks.p_values DATASET GROUPS_A_SIZE STEP
 """
 
 import sys
@@ -43,7 +43,7 @@ def with_numpy(
     return seconds, np.array(results)
 
 
-def main(dataset: str, step: int) -> None:
+def main(dataset: str, count: int, step: int) -> None:
     config = load_config("ml100k", {"dataset.name": dataset})
     split, model = (
         split_data(load(config.dataset), config.split, 0),
@@ -52,7 +52,7 @@ def main(dataset: str, step: int) -> None:
     model.fit(split.train)
     batches = []
     for size in config.groups.sizes:
-        groups = drawn_halves(split, "random", size, config.groups.count, "any").cases.queries
+        groups = drawn_halves(split, "random", size, count, "any").cases.queries
         for piece in slices(len(groups), _BATCH):
             batch = groups.take(np.arange(len(groups))[piece])
             profiles = model.profiles(batch)
@@ -71,4 +71,4 @@ def main(dataset: str, step: int) -> None:
 
 if __name__ == "__main__":
     with threads(None):
-        main(sys.argv[1], int(sys.argv[2]))
+        main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

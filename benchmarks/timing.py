@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,10 @@ class Cost(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+
+
+Table = Iterator[tuple[str, Cost | str, str]]
+"""What a part of the benchmark yields: the work, its cost, and a comparison."""
 
 
 def cost(*command: str, status: int = 0, environment: dict[str, str] | None = None) -> Cost:
@@ -49,7 +53,9 @@ def settings(*overrides: str) -> list[str]:
     return [word for override in overrides for word in ("--set", override)]
 
 
-def run(*arguments: str, **environment: str) -> Cost:
-    """The standard job, with any changes, into a new folder."""
-    with tempfile.TemporaryDirectory() as out:
-        return cost(CGRS, "run", "ml100k", *arguments, "--out", out, environment=environment)
+def beside(name: str, theirs: float, ours: float) -> str:
+    return f"{name} {theirs:.2f} s: {theirs / ours:.1f}x"
+
+
+def times(more: Cost, less: Cost) -> str:
+    return f"{more.seconds / less.seconds:.1f}x the time"
