@@ -2,5 +2,5 @@
 # Protocol: docs/real-groups.md. Terms and citation: docs/datasets.md, or `cgrs download --list`.
 dataset:
   name: camra2011
-methods: [ease, cgrs, grs, popular]
-cutoffs: [5, 10]
+methods: [blend, group-ease, ease, cgrs, grs, popular]
+cutoffs: [5, 10, 20]

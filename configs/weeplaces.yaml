@@ -3,5 +3,5 @@
 dataset:
   name: weeplaces
 candidates: all
-methods: [popular]
+methods: [blend, group-ease, popular]
 cutoffs: [20, 50]

@@ -55,6 +55,12 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
     assert files.train is not None
     notes: list[str] = []
 
+    def read(path: Path) -> RatingRows:
+        rows = _read(path, files, group_ids, dataset)
+        if rows.reading and not files.built_in:
+            notes.append(rows.reading)
+        return rows
+
     def liked(path: Path, rows: RatingRows) -> tuple[RatingRows, np.ndarray]:
         """The rows that `min_rating` leaves, and their places in `rows`."""
         if dataset.min_rating is None or rows.ratings is None:
@@ -67,13 +73,13 @@ def read_own_items(files: GroupFiles, group_ids: list[str], dataset: DatasetSett
         rows = rows.take(kept)
         return replace(rows, items=rows.items.without_unused()), kept
 
-    train = liked(files.train, _read(files.train, files, group_ids, dataset))[0]
+    train = liked(files.train, read(files.train))[0]
     train, counts = _merged(train, files.train)
     if repeats := counts.sum() - len(counts):
         notes.append(f"{repeats:,} rows of {files.train.name} repeat a pair, and are merged.")
     if files.test is None:
         return OwnItems(train, counts, None, None, notes)
-    test, negatives = _read(files.test, files, group_ids, dataset), None
+    test, negatives = read(files.test), None
     test = test.take(_order(test, test.users.codes, test.items.codes))
     if files.negatives is not None:
         columns = ([ids.names[code] for code in ids.codes] for ids in (test.users, test.items))
