@@ -2,6 +2,8 @@
 dataset:
   name: demo
 groups:
-  sizes: [2, 4, 6, 8, 10]
+  sizes: [2, 5, 10]
+  count: 200
+repeats: 5
 methods: [cgrs, grs, popular, random, ease, blend]
 guarantees: [coverage, member-coverage, hit, precision]
