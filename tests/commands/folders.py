@@ -3,8 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-SMALL = "demo --set groups.sizes=[2,3] --set groups.count=60 --set methods=[cgrs,popular]"
-TINY = "demo --set groups.sizes=2 --set groups.count=20 --set methods=popular"
+_ONCE = "demo --set repeats=1"
+SMALL = f"{_ONCE} --set groups.sizes=[2,3] --set groups.count=60 --set methods=[cgrs,popular]"
+TINY = f"{_ONCE} --set groups.sizes=2 --set groups.count=20 --set methods=popular"
 CSVS = ("summary.csv", "validity.csv", "per_group.csv", "groups.csv", "guarantees.csv")
 
 

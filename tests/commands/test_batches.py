@@ -44,7 +44,7 @@ def test_a_full_disk_gives_one_message_and_the_work_is_kept(cgrs):
 
 
 def test_a_crash_at_any_rename_loses_neither_the_old_results_nor_the_new(cgrs, monkeypatch):
-    tiny = "demo --set groups.sizes=2 --set groups.count=10 --set methods=popular"
+    tiny = "demo --set repeats=1 --set groups.sizes=2 --set groups.count=10 --set methods=popular"
     cgrs(f"run {tiny} --out old")
     cgrs(f"run {tiny} --set seed=1 --out new")
     rename = Path.replace

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-RUN = "run demo --set methods=[cgrs] --set epsilons=[0.1] --set guarantees=[coverage] --out out"
+RUN = "run demo --set repeats=1 --set methods=[cgrs] --set epsilons=[0.1] --out out"
+RUN += " --set guarantees=[coverage]"
 
 
 @pytest.fixture
