@@ -5,7 +5,7 @@ from tests.commands.folders import SMALL, contents
 
 
 def test_run_is_the_command(cgrs):
-    cgrs(f"run {SMALL} --out command")
+    cgrs(f"run {SMALL} --set guarantees=coverage --out command")
     config = {"dataset": "demo", "methods": ["cgrs", "popular"], "groups": {"count": 60}}
     results = api.run(config, out="notebook", set={"groups.sizes": [2, 3]})
     assert contents(results.path) == contents("command")
