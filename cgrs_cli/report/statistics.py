@@ -71,3 +71,19 @@ def paired_tests(samples: pd.DataFrame) -> pd.DataFrame:
         method=tests["rival"], rival=tests["method"], difference=-tests["difference"]
     )
     return pd.concat([tests, mirrored], ignore_index=True)[list(_TEST_COLUMNS)]
+
+
+def unpaired_tests(means: pd.DataFrame) -> pd.DataFrame:
+    """The same from means and their intervals alone. These are weaker, since groups differ more
+    than methods do."""
+    cell = ["kind", "size", "metric"]
+    pairs = means.merge(means, on=cell, suffixes=("", "_rival"))
+    pairs = pairs[pairs["method"] != pairs["method_rival"]]
+    rivals = pairs.filter(like="_rival").rename(columns=lambda name: name.removesuffix("_rival"))
+    tests = pairs.assign(
+        rival=rivals["method"],
+        difference=pairs["mean"] - rivals["mean"],
+        margin=np.hypot(pairs["margin"], rivals["margin"]),
+        p=welch_tests(pairs, rivals),
+    )
+    return tests[list(_TEST_COLUMNS)].dropna(subset="p")

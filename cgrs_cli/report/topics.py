@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from cgrs_cli.report.exhibits import loss_charts, loss_tables, metric_charts, metric_tables
@@ -13,7 +13,7 @@ from cgrs_cli.report.exhibits.table import Table
 from cgrs_cli.report.exhibits.view import View
 from cgrs_cli.report.promises import PROMISES
 from cgrs_cli.report.results.study import Study
-from cgrs_cli.report.verdicts import audit, guarantees, methods, paper
+from cgrs_cli.report.verdicts import audit, guarantees, methods, paper, unpromised
 from cgrs_cli.report.verdicts.verdict import Verdict
 from cgrs_cli.report.wording import percent
 
@@ -99,8 +99,9 @@ def _plans(study: Study) -> Iterator[_Plan]:
         metric_charts.fairness_charts,
     )
     yield from (_guarantee(study, name) for name in study.guarantees)
-    slices = guarantees.on_slices(study), loss_tables.slice_tables, loss_charts.slice_charts
-    yield _Plan("Slices", _GUARANTEES, _SLICES, *slices)
+    on_slices = [*guarantees.on_promised_slices(study), *unpromised.on_other_slices(study)]
+    exhibits = loss_tables.slice_tables, loss_charts.slice_charts
+    yield _Plan("Slices", _GUARANTEES, _SLICES, on_slices, *exhibits)
     if study.named("cgrs"):
         yield _Plan(
             _PAPER,
@@ -126,7 +127,7 @@ def _guarantee(study: Study, name: str) -> _Plan:
         f"The {name} guarantee",
         _GUARANTEES,
         introduction,
-        chain(guarantees.on_guarantee(study, name), sizes),
+        [guarantees.on_guarantee(study, name), *unpromised.on_the_shift(study, name), *sizes],
         partial(loss_tables.guarantee_tables, guarantee=name),
         partial(loss_charts.guarantee_charts, guarantee=name),
         main=True,

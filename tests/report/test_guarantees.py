@@ -64,7 +64,9 @@ def test_a_shift_is_a_finding_and_no_broken_promise(folder, kind, outcome):
     )
     assert verdict(section, "coverage guarantee").outcome == outcome
     shifts = [(v.outcome, v.scope) for v in section.verdicts if "other kinds" in v.claim]
-    assert shifts == [("finding", "above ε for random groups")] * (kind == "similar")
+    assert shifts == [("finding", "coverage has a loss of 0.40 at ε = 0.2, for random groups")] * (
+        kind == "similar"
+    )
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,13 @@ def test_what_changes_the_truth_or_the_sets_makes_another_study(folder, changes,
     assert [study.title for study in report.studies] == ["toy", f"toy ({named})"]
 
 
+def test_guarantees_stand_side_by_side_too(folder):
+    hit = folder(method("grs"), losses={("hit", "all"): 0.9})
+    (across,) = build_report([hit, folder(method("grs"), data="other")]).across
+    table = next(table for table in across.tables if table.name == "hit-length-by-dataset")
+    assert texts(table) == {"toy": ["12.0"], "other": ["–"]}
+
+
 def test_a_further_guarantee_joins_the_study(folder):
     hit = {"losses": {("hit", "all"): 0.9}, "config": {"guarantees": ["hit"]}}
     (study,) = build_report([folder(method("grs")), folder(method("grs"), **hit)]).studies

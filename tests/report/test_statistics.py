@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,3 +51,11 @@ def test_identical_methods_do_not_differ(run_demo):
     assert set(study_of(path).comparisons["p"]) == {1}
     for _, cells in build_report([path]).studies[0].tables[0].rows:
         assert [(cell.best, cell.mark) for cell in cells] == [(True, ""), (True, "")]
+
+
+def test_unpaired_tests_agree_with_scipy(demo, tmp_path):
+    path = shutil.copytree(demo, tmp_path / "copy", ignore=shutil.ignore_patterns("*group*"))
+    tests = study_of(path).comparisons.set_index(["metric", "size", "method", "rival"])
+    values = units(demo, "group", "auc")
+    expected = stats.ttest_ind(values["popular", 4], values["cgrs", 4], equal_var=False)
+    assert tests["p"]["auc", "4", "popular", "cgrs"] == pytest.approx(expected.pvalue)

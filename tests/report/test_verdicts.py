@@ -122,11 +122,12 @@ def test_a_verdict_names_the_methods_that_its_table_sets_in_bold(folder):
     assert scope == "at size 3; holds at size 2; best mean: ease at size 3 and blend at size 2"
 
 
-def test_published_folders_report_without_paired_tests(folder):
+def test_without_per_group_results_the_tests_are_unpaired(folder):
     path = folder(method("cgrs", 0.6), method("grs"))
     (path / "per_group.csv").unlink()
     section = study(path)
-    assert verdict(section, ACCURATE).outcome == "not judged"
+    assert verdict(section, ACCURATE).outcome == "holds"
+    assert "unpaired" in verdict(section, ACCURATE).findings[-1]
     assert "+0.100" in verdict(section, ACCURATE).findings[0]
     assert verdict(section, VALID).outcome == "holds"
     assert "no paired tests" in section.tables[0].caption

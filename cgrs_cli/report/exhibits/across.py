@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from cgrs_cli.report import quantities
 from cgrs_cli.report.exhibits import captions
 from cgrs_cli.report.exhibits.source import sources_of
 from cgrs_cli.report.exhibits.table import Cell, Table
 from cgrs_cli.report.exhibits.view import View
+from cgrs_cli.report.promises import PROMISES
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.wording import groups_phrase, slug
 
@@ -30,31 +32,50 @@ def datasets_table(studies: Sequence[Study]) -> Table:
 
 
 def tables_across(views: Sequence[View]) -> Iterator[Table]:
-    """Datasets by methods, one table a metric, with the headline metric first."""
+    """Datasets by methods: the headline metric, each guarantee's lists, then the other metrics."""
     studies = [view.study for view in views]
-    sources = sources_of(*studies)
+    names = [studies[0].focus.metric, *(metric for study in studies for metric in study.metrics)]
+    first, *others = dict.fromkeys(names)
+    yield _of_metric(views, first)
+    for name, promise in PROMISES.items():
+        # The sets of `coverage` count as a metric.
+        if name != "coverage" and any(name in study.guarantees for study in studies):
+            column, title = next(iter(promise.measures.items()))
+            cells = [view.measure_cells(name, column, view.size) for view in views]
+            heading = f"{title} by dataset {captions.promise(studies[0], name)}"
+            yield _table(views, promise.files[1], heading, captions.UNTESTED_MEANS, cells)
+    yield from (_of_metric(views, metric) for metric in others)
+
+
+def _of_metric(views: Sequence[View], metric: str) -> Table:
+    studies = [view.study for view in views]
+    heading = f"{captions.quantity(studies[0], metric)} by dataset{captions.direction(metric)}"
+    notes = captions.intervals(*studies) + captions.marks(views) * abs(quantities.sign(metric))
+    return _table(views, metric, heading, notes, [view.cells(metric, view.size) for view in views])
+
+
+def _table(
+    views: Sequence[View], name: str, heading: str, notes: str, cells: list[dict[str, Cell]]
+) -> Table:
+    """`cells` has, for each view, a cell under each method's title."""
     titles = list(dict.fromkeys(title for view in views for title in view.titles))
     same_groups = len({(view.kind, view.size) for view in views}) == 1
-    same_intervals = len({study.interval for study in studies}) == 1
+    same_intervals = len({view.study.interval for view in views}) == 1
     groups = f": {groups_phrase(views[0].kind, views[0].size)}" if same_groups else ""
 
     def label(view: View) -> str:
         interval = "" if same_intervals else f"; {view.study.interval}"
         return (view.study.title if same_groups else view.setting(view.size)) + interval
 
-    names = [studies[0].focus.metric, *(metric for study in studies for metric in study.metrics)]
-    for metric in dict.fromkeys(names):
-        heading = f"{captions.quantity(studies[0], metric)} by dataset{captions.direction(metric)}"
-        cells = [view.cells(metric, view.size) for view in views]
-        yield Table(
-            slug(metric, "by dataset"),
-            heading,
-            f"{heading}{groups}. {captions.intervals(*studies)}{captions.marks(views)}",
-            "Dataset",
-            titles,
-            [
-                (label(view), [row.get(title, Cell()) for title in titles])
-                for view, row in zip(views, cells, strict=True)
-            ],
-            sources,
-        )
+    return Table(
+        slug(name, "by dataset"),
+        heading,
+        f"{heading}{groups}. {notes}",
+        "Dataset",
+        titles,
+        [
+            (label(view), [row.get(title, Cell()) for title in titles])
+            for view, row in zip(views, cells, strict=True)
+        ],
+        sources_of(*(view.study for view in views)),
+    )

@@ -11,6 +11,8 @@ from cgrs_cli.report.promises import PAPER
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.wording import listing
 
+UNTESTED_MEANS = "Means over all groups. Bold: best in its row, with no test."
+
 
 def quantity(study: Study, metric: str) -> str:
     at = f" at ε = {study.focus.epsilon:g}" if metric == quantities.SET_SIZE else ""

@@ -8,7 +8,7 @@ from cgrs_cli.report import quantities
 from cgrs_cli.report.exhibits import captions
 from cgrs_cli.report.exhibits.table import DIFFERS, EXCEEDS, UNPROMISED, Cell, Table
 from cgrs_cli.report.exhibits.view import View
-from cgrs_cli.report.promises import PAPER, PROMISES, SIGNS
+from cgrs_cli.report.promises import PAPER, PROMISES
 from cgrs_cli.report.statistics import ALPHA
 from cgrs_cli.report.verdicts.paper import against_grs
 from cgrs_cli.report.wording import distinct, slug
@@ -26,11 +26,11 @@ def guarantee_tables(view: View, guarantee: str) -> Iterator[Table]:
     if guarantee == "coverage":
         yield _set_sizes(view, f"{title} {at}")
     else:
-        yield _measure(view, promise.files[1], f"{title} {at}", rows, first)
+        yield _measure(view, promise.files[1], f"{title} {at}", guarantee, first)
     cells, notes = _loss_cells(rows, "size", "method"), captions.losses(view.study, rows)
     yield _by_size(view, promise.files[0], f"{promise.loss} {at}", notes, cells)
     for column, title in others:
-        yield _measure(view, f"{guarantee} {column}", f"{title} {at}", rows, column)
+        yield _measure(view, f"{guarantee} {column}", f"{title} {at}", guarantee, column)
 
 
 def slice_tables(view: View) -> Iterator[Table]:
@@ -75,19 +75,14 @@ def _by_size(view: View, name: str, heading: str, notes: str, cells: _Cells) -> 
     return Table(view.name(name), view.heading(heading), caption, "Size", *_grid(view.sizes, cells))
 
 
-def _measure(view: View, name: str, heading: str, rows: pd.DataFrame, column: str) -> Table:
-    """guarantees.csv has no intervals for these."""
-    values = rows[column] * SIGNS[column]
-    by_size = values.groupby(rows["size"])
-    best = (values == by_size.transform("max")) & (values > by_size.transform("min"))
-    # A list that is long is no worse under `precision`, which is judged by what it finds.
-    best &= column != "length" or (rows["guarantee"] != "precision")
-    spec = ".0%" if column == "answered" else ",.1f"
+def _measure(view: View, name: str, heading: str, guarantee: str, column: str) -> Table:
     cells = {
-        (row.size, row.method): Cell(format(getattr(row, column), spec), best=bold)
-        for row, bold in zip(rows.itertuples(), best, strict=True)
+        (size, method): cell
+        for size in view.sizes
+        for method, cell in view.measure_cells(guarantee, column, size).items()
     }
-    notes = "Means over all groups." + " Bold: best in its row, with no test." * bool(best.any())
+    bold = any(cell.best for cell in cells.values())
+    notes = captions.UNTESTED_MEANS if bold else "Means over all groups."
     return _by_size(view, name, heading, notes, cells)
 
 
@@ -115,7 +110,7 @@ def _against_grs(view: View) -> Iterator[Table]:
     metric = view.study.focus.metric
     cases = against_grs(view.study, [metric])
     cells = {}
-    for case in cases[(cases["kind"] == view.kind) & cases["p"].notna()].itertuples():
+    for case in cases[(cases["kind"] == view.kind) & cases["paired"].eq(True)].itertuples():
         pair, mark = f"{case.method} − {case.rival}", DIFFERS * (case.p < ALPHA)
         cells[case.size, pair] = Cell.of(case.difference, case.margin, "+.4f", mark=mark)
         cells[case.size, f"p, {pair}"] = Cell("< 0.001" if case.p < 0.001 else f"{case.p:.3f}")

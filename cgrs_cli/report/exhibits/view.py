@@ -8,6 +8,7 @@ import pandas as pd
 
 from cgrs_cli.report import quantities
 from cgrs_cli.report.exhibits.table import DIFFERS, Cell
+from cgrs_cli.report.promises import SIGNS
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.wording import groups_phrase, slug
 
@@ -79,15 +80,25 @@ class View:
             for method, (mean, margin) in found.items()
         }
 
+    def measure_cells(self, guarantee: str, column: str, size: str) -> dict[str, Cell]:
+        """The same for a column of guarantees.csv that has no interval, at the ε in focus."""
+        rows = self.losses(guarantee, in_focus=True)
+        values = rows[rows["size"] == size].set_index("method")[column]
+        # A long list is no worse under `precision`, which is judged by what it finds.
+        merits = values * SIGNS[column] * ((guarantee, column) != ("precision", "length"))
+        best = (merits == merits.max()) & (merits > merits.min())
+        spec = ".0%" if column == "answered" else ",.1f"
+        return {m: Cell(format(value, spec), best=bool(best[m])) for m, value in values.items()}
+
     def row(self, metric: str, size: str) -> list[Cell]:
         cells = self.cells(metric, size)
         return [cells.get(title, Cell()) for title in self.titles]
 
     @cached_property
     def untested(self) -> list[str]:
-        """The methods that lack a test, at some size, against a method that has it too."""
-        metric, tests = self.study.focus.metric, self.study.comparisons
-        tests = tests[(tests["kind"] == self.kind) & (tests["metric"] == metric)]
+        """The methods that lack a paired test, at some size, against a method that has it too."""
+        metric, tests = self.study.focus.metric, self._paired_tests
+        tests = tests[tests["metric"] == metric]
         tested = set(zip(tests["size"], tests["method"], strict=True))
         shared = [size for size in self.sizes if len(self.estimates(metric, size)) > 1]
         return [
@@ -106,7 +117,11 @@ class View:
         return found
 
     @cached_property
-    def _differing(self) -> set[tuple[Any, ...]]:
+    def _paired_tests(self) -> pd.DataFrame:
         tests = self.study.comparisons
-        tests = tests[(tests["kind"] == self.kind) & tests["differs"]]
+        return tests[(tests["kind"] == self.kind) & tests["paired"]]
+
+    @cached_property
+    def _differing(self) -> set[tuple[Any, ...]]:
+        tests = self._paired_tests[self._paired_tests["differs"]]
         return set(map(tuple, tests[["metric", "size", "method", "rival"]].to_numpy().tolist()))

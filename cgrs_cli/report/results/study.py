@@ -13,7 +13,7 @@ from cgrs_cli.report.results.focus import Focus
 from cgrs_cli.report.results.measurements import Folder
 from cgrs_cli.report.results.methods import Method
 from cgrs_cli.report.results.variant import Data, Variant
-from cgrs_cli.report.statistics import ALPHA, excess_tests, holm, paired_tests
+from cgrs_cli.report.statistics import ALPHA, excess_tests, holm, paired_tests, unpaired_tests
 from cgrs_cli.report.wording import settings_text
 
 
@@ -129,14 +129,18 @@ class Study:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """Paired tests of every metric in `samples`, for each ordered pair of methods.
+        """Tests of every metric, for each ordered pair of methods: `paired` where `samples` allows.
 
         `p` is uncorrected. `differs` holds after Holm's correction over a metric's pairs and
         sizes within a kind, so that a value has the same mark in every table that shows it.
         """
-        tests = paired_tests(self.samples)
+        tests = paired_tests(self.samples).assign(paired=True)
+        if set(self.samples["method"]) != set(self.summary["method"]):
+            weaker = unpaired_tests(self.summary).assign(paired=False)
+            tests = pd.concat([tests, weaker] if len(tests) else [weaker], ignore_index=True)
+            tests = tests.drop_duplicates(["kind", "size", "metric", "method", "rival"])
         once = tests["method"] < tests["rival"]
-        family = [tests["metric"], tests["kind"], once]
+        family = [tests["metric"], tests["kind"], tests["paired"], once]
         return tests.assign(differs=tests["p"].groupby(family).transform(holm) < ALPHA)
 
     @cached_property
@@ -147,9 +151,10 @@ class Study:
     def losses(self) -> pd.DataFrame:
         """`measured_losses`, with what was `promised`, and what significantly `exceeds` ε.
 
-        Nothing is promised for a slice whose stratum was not calibrated apart, or for groups of
-        another kind than those that calibrated. In one split the halves calibrate one another, so
-        what calibration promised goes untested there. So does `precision` where lists are `rare`.
+        Nothing is promised for a slice whose stratum was not calibrated apart, or for `shifted`
+        groups, of another kind than those that calibrated. In one split the halves calibrate one
+        another, so what calibration promised goes untested there. So does `precision` where lists
+        are `rare`.
         """
         rows = self.measured_losses
         if self.variant.own_histories:
@@ -163,7 +168,7 @@ class Study:
         p = excess_tests(rows).where((paper | ~promised | (self.repeats > 1)) & ~rare)
         family = [rows["guarantee"], rows["slice"] == "all", promised]
         exceeds = p.groupby(family).transform(holm) < ALPHA
-        return rows.assign(promised=promised, rare=rare, exceeds=exceeds)
+        return rows.assign(promised=promised, shifted=~alike & ~paper, rare=rare, exceeds=exceeds)
 
     def delta(self, guarantee: str) -> float:
         """The chance that a calibration breaks the promise. 0 where it bounds the expected loss."""

@@ -15,7 +15,7 @@ def on_the_audit(study: Study) -> Iterator[Verdict]:
         for prefix in ("", "clean_", "ties_")
     )
     cases = study.cases
-    headline = f"none of the {cases} has a test item that the group also trained on"
+    headline = f"no {cases} repeat a training item of the group"
     findings = []
     if reference in clean.index:
         total, kept = (rows["groups"][reference] / study.repeats for rows in (whole, clean))
@@ -33,9 +33,10 @@ def on_the_audit(study: Study) -> Iterator[Verdict]:
         headline = f"all of the {cases} repeat a training item of the group"
     if reference in ties.index:
         most = ties["mean"].idxmax()
+        headline += f"; ties could add up to {ties['mean'][most]:.3f} to {title}"
         others = f", and {most} the most, {ties['mean'][most]:.3f}"
         findings.append(
             f"Ties fall at random. If they all fell for the test item, {reference} would gain "
             f"{ties['mean'][reference]:.3f} of {title}{others if most != reference else ''}."
         )
-    yield Verdict("Leaks in the test data", Outcome.FINDING, headline, findings)
+    yield Verdict("Leaks and ties", Outcome.FINDING, headline, findings)

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from cgrs_cli.report import quantities
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.statistics import holm, welch_tests
-from cgrs_cli.report.verdicts.pairs import NO_POPULAR, contests, describe_gap, differences, untested
+from cgrs_cli.report.verdicts.pairs import (
+    NO_POPULAR,
+    contests,
+    describe_gap,
+    differences,
+    on_the_tests,
+)
 from cgrs_cli.report.verdicts.verdict import (
     Outcome,
     Verdict,
@@ -51,7 +56,7 @@ def _beats_popular(study: Study, metric: str, predicate: str) -> Iterator[Verdic
     if cases.empty:
         yield unjudged(claim, NO_POPULAR)
     else:
-        yield judge(claim, study, cases, describe_gap, untested(cases))
+        yield judge(claim, study, cases, describe_gap, on_the_tests(cases))
 
 
 def _leads(study: Study, metric: str, predicate: str) -> Iterator[Verdict]:
@@ -81,7 +86,7 @@ def _leads(study: Study, metric: str, predicate: str) -> Iterator[Verdict]:
         )
 
     family = ["These tests are corrected over all pairs of methods."] if means.shape[1] > 2 else []
-    verdict = judge(claim, study, cases, describe, untested(pairs) or family)
+    verdict = judge(claim, study, cases, describe, on_the_tests(pairs) or family)
     yield replace(verdict, scope=f"{verdict.scope}; best mean: {best_methods(rows, 'mean', sign)}")
 
 
@@ -96,7 +101,7 @@ def _size_matters(study: Study) -> Iterator[Verdict]:
     if subject.name == "popular" or all(len(sizes) == 1 for sizes in study.sizes.values()):
         return
     claim = f"Group size changes the lead of {subject.title} over popular"
-    leads = _leads_by_size(study).astype({"size": int})
+    leads = differences(study, [metric], _against_popular(study)).astype({"size": int})
     sizes = leads.groupby("kind", sort=False)["size"]
     small, large = (leads.loc[at].set_index("kind") for at in (sizes.idxmin(), sizes.idxmax()))
     varied = small["size"] != large["size"]
@@ -123,15 +128,3 @@ def _size_matters(study: Study) -> Iterator[Verdict]:
     yield Verdict(
         claim, outcome, scope, findings, study.provisional and outcome != Outcome.UNJUDGED
     )
-
-
-def _leads_by_size(study: Study) -> pd.DataFrame:
-    """A lead that lacks a paired test gets the wider interval of two independent means."""
-    metric = study.focus.metric
-    leads = differences(study, [metric], _against_popular(study))
-    means = study.means(metric).set_index(["method", "kind", "size"])
-    own, rival = (
-        means.loc[pd.MultiIndex.from_frame(leads[[side, "kind", "size"]])].set_axis(leads.index)
-        for side in ("method", "rival")
-    )
-    return leads.fillna({"margin": np.hypot(own["margin"], rival["margin"]), "n": own["n"]})

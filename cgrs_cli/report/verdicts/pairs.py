@@ -12,7 +12,7 @@ NO_POPULAR = "It needs the method popular, on the same groups."
 
 
 def differences(study: Study, metrics: list[str], pairs: list[tuple[str, str]]) -> pd.DataFrame:
-    """The pairs' differences in means, with their paired tests where there are any.
+    """The pairs' differences in means, with their tests where there are any.
 
     `gain` is the difference, turned so that a positive one is good for the first of the pair.
     """
@@ -46,6 +46,9 @@ def describe_gap(some: pd.DataFrame) -> str:
     return f"the difference in {title} is {signed_span(some['difference'], spec)} ({means})"
 
 
-def untested(cases: pd.DataFrame) -> list[str]:
-    reason = "A paired test needs per_group.csv for both methods, and two groups or more."
-    return [reason] if cases["p"].isna().any() else []
+def on_the_tests(cases: pd.DataFrame) -> list[str]:
+    remarks = {
+        "A test needs two groups or more.": cases["p"].isna(),
+        "Without per_group.csv the tests are unpaired, and so weaker.": cases["paired"].eq(False),
+    }
+    return [remark for remark, applies in remarks.items() if applies.any()]

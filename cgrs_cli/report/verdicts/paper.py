@@ -10,7 +10,7 @@ from cgrs_cli.report.results.methods import Method
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.statistics import holm, welch_tests
 from cgrs_cli.report.verdicts.bounds import judge_losses
-from cgrs_cli.report.verdicts.pairs import NO_POPULAR, contests, describe_gap, untested
+from cgrs_cli.report.verdicts.pairs import NO_POPULAR, contests, describe_gap, on_the_tests
 from cgrs_cli.report.verdicts.verdict import Outcome, Verdict, judge, outcomes, places, unjudged
 from cgrs_cli.report.wording import span
 
@@ -27,7 +27,7 @@ def _beats_grs(study: Study) -> Verdict:
     claim, cases = "cgrs is more accurate than grs", against_grs(study, [study.focus.metric])
     if cases.empty:
         return unjudged(claim, "It needs a cgrs and a grs method on the same groups.")
-    return judge(claim, study, cases, describe_gap, _other_metrics(study) + untested(cases))
+    return judge(claim, study, cases, describe_gap, _other_metrics(study) + on_the_tests(cases))
 
 
 def against_grs(study: Study, metrics: list[str]) -> pd.DataFrame:

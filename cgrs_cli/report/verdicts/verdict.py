@@ -34,10 +34,6 @@ def unjudged(claim: str, reason: str) -> Verdict:
     return Verdict(claim, Outcome.UNJUDGED, "", [reason])
 
 
-def finding(subject: str, study: Study, headline: str, findings: list[str]) -> Verdict:
-    return Verdict(subject, Outcome.FINDING, headline, findings, study.provisional)
-
-
 def outcomes(gain: pd.Series, p: pd.Series) -> pd.Series:
     """A significant gain holds, and a significant loss fails."""
     found = pd.Series(Outcome.UNCLEAR.value, gain.index)
