@@ -142,7 +142,7 @@ def _views(studies: list[Study]) -> dict[Study, list[View]]:
 
 
 def _across(views: list[View]) -> Section:
-    topic = Topic("", "", "", [], list(tables_across(views)), [])
+    topic = Topic("", "", "", [], [table for table in tables_across(views) if table.rows], [])
     return Section("across", "Across datasets and protocols", [topic])
 
 

@@ -76,6 +76,8 @@ def groups_phrase(kind: str, size: str | None = None) -> str:
 
 
 def value_text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(value_text, value))}]"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

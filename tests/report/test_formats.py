@@ -101,6 +101,7 @@ def test_figures_keep_each_method_s_look_and_their_text_inside(awkward):
     assert len(looks) == len({look for _, look in looks}) == 7
     for chart in report.charts[:3]:
         figure = plot(chart)
+        assert len(figure.legends[0].get_texts()) == len(chart.series)
         legend = figure.legends[0].get_window_extent()
         assert figure.bbox.x0 <= legend.x0 < legend.x1 <= figure.bbox.x1
         assert legend.y0 >= figure.axes[0].bbox.y1

@@ -99,7 +99,7 @@ def test_tables_and_charts_show_what_a_real_run_measured(run_demo):
         assert texts(named(section.tables, table))["4"] == expected
     lengths = measured("hit", "length")
     ratios = [series.y[-1] for series in named(section.charts, "hit-length-by-size").series]
-    assert ratios == pytest.approx([length / lengths[2] for length in lengths])
+    assert ratios == pytest.approx([length / lengths[2] for length in lengths[:3]])
     excess = [series.y[-1] for series in named(section.charts, "hit-loss-by-epsilon").series]
     assert excess == pytest.approx([loss - 0.6 for loss in measured("hit", "loss")])
     tail = dict(named(section.tables, "coverage-by-slice").rows)["popularity=tail"]

@@ -73,7 +73,7 @@ def test_folders_that_disagree_are_both_shown(folder, change):
             {"config": {"calibration": {"max_length": 9}, "guarantees": ["precision"]}},
             "calibration.max_length=9",
         ),
-        ({"variant": {"calibrated_by": ["activity"]}}, 'calibration.by=["activity"]'),
+        ({"variant": {"calibrated_by": ["activity"]}}, "calibration.by=[activity]"),
         ({"variant": {"candidates": "all"}}, "candidates=all"),
         ({"step": 0.05}, "split.step=0.05"),
     ],
@@ -87,7 +87,7 @@ def test_guarantees_stand_side_by_side_too(folder):
     hit = folder(method("grs"), losses={("hit", "all"): 0.9})
     (across,) = build_report([hit, folder(method("grs"), data="other")]).across
     table = next(table for table in across.tables if table.name == "hit-length-by-dataset")
-    assert texts(table) == {"toy": ["12.0"], "other": ["–"]}
+    assert texts(table) == {"toy": ["12.0"]}
 
 
 def test_a_further_guarantee_joins_the_study(folder):

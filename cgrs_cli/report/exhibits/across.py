@@ -58,24 +58,20 @@ def _table(
     views: Sequence[View], name: str, heading: str, notes: str, cells: list[dict[str, Cell]]
 ) -> Table:
     """`cells` has, for each view, a cell under each method's title."""
-    titles = list(dict.fromkeys(title for view in views for title in view.titles))
+    titles = list(dict.fromkeys(title for row in cells for title in row))
     same_groups = len({(view.kind, view.size) for view in views}) == 1
-    same_intervals = len({view.study.interval for view in views}) == 1
     groups = f": {groups_phrase(views[0].kind, views[0].size)}" if same_groups else ""
-
-    def label(view: View) -> str:
-        interval = "" if same_intervals else f"; {view.study.interval}"
-        return (view.study.title if same_groups else view.setting(view.size)) + interval
-
+    rows = [
+        (view.study.title if same_groups else view.setting(view.size), row)
+        for view, row in zip(views, cells, strict=True)
+        if row
+    ]
     return Table(
         slug(name, "by dataset"),
         heading,
         f"{heading}{groups}. {notes}",
         "Dataset",
         titles,
-        [
-            (label(view), [row.get(title, Cell()) for title in titles])
-            for view, row in zip(views, cells, strict=True)
-        ],
+        [(label, [row.get(title, Cell()) for title in titles]) for label, row in rows],
         sources_of(*(view.study for view in views)),
     )

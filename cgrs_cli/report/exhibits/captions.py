@@ -28,10 +28,12 @@ def direction(metric: str) -> str:
 
 
 def intervals(*studies: Study) -> str:
-    kinds = {study.interval for study in studies}
-    if len(kinds) == 1:
-        return f"Means with 95% intervals over {kinds.pop()}."
-    return "Means with 95% intervals over what each row names."
+    """Where studies differ in what their intervals are over, each is named."""
+    titles: dict[str, dict[str, None]] = {}
+    for study in studies:
+        titles.setdefault(study.interval, {})[study.title] = None
+    parts = [f"{over} for {listing(own)}" for over, own in titles.items()]
+    return f"Means with 95% intervals over {'; '.join(parts if parts[1:] else titles)}."
 
 
 def marks(views: Sequence[View]) -> str:

@@ -77,9 +77,9 @@ def plot(chart: Chart) -> Figure:
     ]
     _frame(axes, chart, ticks, slant > 0)
     axes.set(xlabel=x_label, ylabel=y_label)
-    figure.legend(
+    legend = figure.legend(
         handles,
-        labels,
+        ["label"] * len(labels),  # Before 3.10, matplotlib hides a label that starts with _.
         loc="upper center",
         ncols=columns,
         frameon=False,
@@ -89,6 +89,8 @@ def plot(chart: Chart) -> Figure:
         handletextpad=0.4,
         labelspacing=0.3,
     )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
     figure.text(0.01, 0.01, chart.stamp, size=6.5, style="italic", va="bottom")
     return figure
 

@@ -45,7 +45,7 @@ def read_folder(path: Path, manifest: Manifest, focus: Focus) -> Folder:
         check_format_1(path, manifest, summary, validity)
     summary = _with_margin(summary)
     repeats = summary["variant"].map({v.name: v.config.repeats for v in manifest.variants})
-    summary["n"] = repeats.where(repeats > 1, summary["groups"])
+    summary["n"] = summary["groups"].mask(repeats > 1, repeats.astype(float))
     cells = summary.loc[summary["metric"] == focus.metric, [*KEYS, "groups", "n"]]
     for variant in manifest.variants:
         if not (cells["variant"] == variant.name).any():
@@ -65,7 +65,7 @@ def read_folder(path: Path, manifest: Manifest, focus: Focus) -> Folder:
     sets = losses.query("guarantee == 'coverage' and slice == 'all' and epsilon == @focus.epsilon")
     sets = sets.assign(metric=SET_SIZE, mean=sets["length"], margin=sets["length_margin"])
     summary = pd.concat([summary, sets], ignore_index=True)
-    summary, losses = summary[[*KEYS, "metric", "mean", "margin", "n", "groups"]], losses.copy()
+    summary = summary[[*KEYS, "metric", "mean", "margin", "n", "groups"]]
 
     same_cases = [v.name for v in manifest.variants if v.config.repeats > 1 and not v.by_repeat]
     size_column, of_sets = f"calibrated_set_size@{focus.epsilon}", _set_columns(losses)
