@@ -34,6 +34,14 @@ class ByItems(NamedTuple):
 
     weights: np.ndarray
 
+    @property
+    def n_items(self) -> int:
+        return len(self.weights)
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """These rows and columns of B."""
+        return self.weights[np.ix_(rows, columns)]
+
     def scores(self, histories: sparse.csr_array) -> np.ndarray:
         """Shape (rows, modelled items): x B. Items past the modelled ones are passed over."""
         return times(histories, self.weights)
@@ -52,6 +60,17 @@ class ByUsers(NamedTuple):
     l2: np.ndarray
     """Shape (items,), as is the next."""
     diagonal: np.ndarray
+
+    @property
+    def n_items(self) -> int:
+        return len(self.l2)
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """These rows and columns of B."""
+        by_user = np.ascontiguousarray(times(self.audiences[columns], self.inverse).T)
+        block = times(self.audiences[rows], by_user)
+        block *= self.l2[columns] / (1 - self.diagonal[columns])
+        return np.where(rows[:, None] == columns, 0, block)
 
     def scores(self, histories: sparse.csr_array) -> np.ndarray:
         """As `ByItems.scores`."""
@@ -84,15 +103,13 @@ class Regression:
     def weights(self, l2: float | np.ndarray) -> np.ndarray:
         """Shape (items, items): B."""
         if self._gram is None:
-            solution, n_items = self._by_users(l2), self._matrix.shape[1]
-            weights = np.empty((n_items, n_items), np.float32)
-            matrix = solution.audiences * (solution.l2 / (1 - solution.diagonal))[:, None]
-            matrix = matrix.tocsr()
+            solution, items = self._by_users(l2), np.arange(self._matrix.shape[1])
+            weights = np.empty((len(items), len(items)), np.float32)
 
-            def fill(rows: slice) -> None:
-                weights[rows] = (matrix @ times(solution.audiences[rows], solution.inverse).T).T
+            def fill(columns: slice) -> None:
+                weights[:, columns] = solution.block(items, items[columns])
 
-            parallel_map(fill, slices(n_items, _BLOCK))
+            parallel_map(fill, slices(len(items), _BLOCK))
         else:
             weights = _inverse(self._gram.copy(), l2)
             weights /= -weights.diagonal()
@@ -117,10 +134,9 @@ class Regression:
 def between(weights: np.ndarray | Solution, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
     """Shape (items, picks): B from each item to each pick, and 0 where either is not modelled."""
     solution = ByItems(weights) if isinstance(weights, np.ndarray) else weights
-    singles = np.ones(len(items), np.float32), items, np.arange(len(items) + 1)
-    rows = solution.scores(sparse.csr_array(singles, shape=(len(items), items.max(initial=0) + 1)))
-    last = rows.shape[1] - 1
-    return rows[:, picks.clip(max=last)] * (picks <= last)
+    last = solution.n_items - 1
+    modelled = np.outer(items <= last, picks <= last)
+    return solution.block(items.clip(max=last), picks.clip(max=last)) * modelled
 
 
 def _inverse(lower: np.ndarray, l2: float | np.ndarray) -> np.ndarray:

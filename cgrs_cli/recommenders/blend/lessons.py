@@ -28,6 +28,8 @@ class Lessons:
     examples: list[Examples] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
     visits: list[Visits] = field(default_factory=list)
+    familiar_share: float = 1.0
+    """Of the held-out pairs of the first rehearsal, the share whose items had a known user."""
     signals: Signals | None = None
     """Those of a rehearsal, if they can stand in for the signals of the whole training data."""
 
@@ -40,6 +42,9 @@ def rehearse(train: Histories, max_items: int) -> Lessons:
         users = _learners(rehearsal, draw)
         if not len(users):
             continue
+        if not lessons.examples:
+            is_familiar = known.support[held.take(users).rows.values] > 0
+            lessons.familiar_share = float((is_familiar.sum() + 1) / (len(is_familiar) + 1))
         signals = Signals(known, max_items)
         lessons.examples += sample_examples(rehearsal, signals, users, draw)
         room = _MOST_CHECKED - sum(len(trial.users) for trial in lessons.trials)

@@ -7,7 +7,7 @@ import numpy as np
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.baselines.mf import MatrixFactorisation
 from cgrs_cli.recommenders.baselines.ridge import Regression
-from cgrs_cli.recommenders.blend.readings import Readings, signed_log
+from cgrs_cli.recommenders.blend.readings import Readings, squashed
 from cgrs_cli.recommenders.blend.taste import Taste, regressed_scores, regressed_shares
 
 _SHRINK = 5
@@ -60,7 +60,7 @@ class Liking:
         ]
         predicted = self.factors.score_histories(replace(users, ratings=ranks)).scores
         spread = np.sqrt((users.rows.totals(residuals**2) + _SHRINK) / (lengths + _SHRINK))
-        of_pairs = [*(signed_log(30 * match) for match in matches), predicted.astype(np.float32)]
+        of_pairs = [*(squashed(30 * match) for match in matches), predicted.astype(np.float32)]
         return Readings(shares, of_pairs, [*biases, spread])
 
     def _outcomes(self, users: Histories) -> list[np.ndarray]:

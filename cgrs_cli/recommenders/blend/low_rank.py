@@ -6,6 +6,8 @@ from scipy import linalg, sparse
 from cgrs_cli.recommenders.baselines.products import times
 
 _ROUNDS = 4
+_ENOUGH_ENTRIES = 5_000_000
+"""A larger matrix is thinned to every second or third row, and so on."""
 
 
 def principal_axes(matrix: sparse.csr_array, rank: int, rng: np.random.Generator) -> np.ndarray:
@@ -13,6 +15,7 @@ def principal_axes(matrix: sparse.csr_array, rank: int, rng: np.random.Generator
 
     Axes along which the matrix has next to nothing are zero, since rounding would decide them.
     """
+    matrix = matrix[:: matrix.nnz // _ENOUGH_ENTRIES + 1]
     basis = rng.standard_normal((matrix.shape[1], rank + 16), np.float32)
     transposed = matrix.T.tocsr()
     for _ in range(_ROUNDS):

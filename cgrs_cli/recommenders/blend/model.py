@@ -43,10 +43,10 @@ class Blend(MemberModel):
         if asks_about_ratings(train):
             self.vetoing, self.liking = learn_ratings(examples, train.goal, train.seed)
         self.activity = Activity.fit(lessons.visits) if lessons.visits else None
-        signals = lessons.signals
+        self.familiar_share, signals = lessons.familiar_share, lessons.signals
         del examples, lessons
         self.signals = signals or Signals(train, self.max_items)
-        self.support = train.support.clip(1).astype(np.float32)
+        self.support = train.support.astype(np.float32)
         self._describe(train, single)
 
     def score_histories(self, histories: Histories) -> MemberScores:
@@ -78,23 +78,34 @@ class Blend(MemberModel):
             return active, active * goal.next_items
         if self.activity and self.signals.timing:
             return self.activity.predict(users, self.signals.timing, goal.growth)
-        return active, goal.growth * users.rows.lengths.clip(1)
+        # A split rounds each user's training items up, which tells on a short history.
+        lengths = users.rows.lengths.clip(1)
+        least, most = (np.floor(n * (1 + goal.growth) + 1e-6) for n in (lengths - 1, lengths))
+        return active, np.maximum((least + 1 + most) / 2 - lengths, goal.growth * lengths / 2)
 
     def _consumption(self, inputs: np.ndarray, own: np.ndarray, count: float) -> np.ndarray:
-        """Shape (items,): one user's chances, which add up to about `count` if there is room."""
-        modelled = self.signals.modelled.items
+        """Shape (items,): one user's chances, if they go on to `count` items.
+
+        Some of those will be items that nobody has yet. Such an item is a candidate only because
+        it is in the test data, which must be no signal, so it counts as one with a single user.
+        """
+        modelled, count = self.signals.modelled.items, count * self.familiar_share
         odds = np.exp(self.consuming.log_odds(inputs).clip(-40, 10))
         # An item that is not modelled is wanted, for its popularity, as the rarest others are.
         rarest = slice(len(modelled) * 9 // 10, None)
-        rates = self.support * (odds[rarest].sum() / self.support[modelled[rarest]].sum())
+        by_popularity = odds[rarest].sum() / self.support[modelled[rarest]].sum()
+        rates = self.support * by_popularity
         rates[modelled] = odds
         rates[own] = 0
-        rates *= np.float32(count / max(rates.sum(), 1e-20))
+        factor = np.float32(count / max(rates.sum(), by_popularity))
+        rates *= factor
         # Saturation takes from the likely items alone, so only they are needed to make up for it.
         likely, scale = rates[rates > 0.01], 1.0
         for _ in range(3):
             total = scale * (count - likely.sum()) + self._saturated(likely * scale).sum()
             scale *= count / max(total, count / 2)
+        rates[self.support == 0] = by_popularity * factor
+        rates[own] = 0
         return self._saturated(rates * np.float32(scale))
 
     def _saturated(self, rates: np.ndarray) -> np.ndarray:

@@ -38,8 +38,11 @@ class Modelled(NamedTuple):
             count = max(int(np.searchsorted(support.cumsum(), share * support.sum())), least)
             return int(np.count_nonzero(support >= support[:count][-1]))
 
-        items = order[: min(enough(0.95, 10_000), max(MOST_MODELLED, max_items))]
-        regressed = len(items) if len(train.population) <= FEW_USERS else enough(0.9, 4_000)
+        if len(train.population) <= FEW_USERS:  # Then an item more costs little.
+            modelled = regressed = enough(0.95, 10_000)
+        else:
+            modelled, regressed = enough(0.95, 5_000), enough(0.9, 4_000)
+        items = order[: min(modelled, max(MOST_MODELLED, max_items))]
         places = np.full(train.n_items, len(items), np.uint32)
         places[items] = np.arange(len(items))
         return cls(items, places, min(regressed, len(items), max_items))

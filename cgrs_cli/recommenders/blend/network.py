@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from cgrs_cli.compute.kernels import kernel
+from cgrs_cli.compute.threads import slices
 from cgrs_cli.recommenders.blend.examples import Examples
 
 _BATCH = 1024
+_CACHED = 2048
+"""So many pairs at a time stay in the processor's cache."""
 _RATE = 0.01
 _PRIOR = 50
 """The weight decay of the hidden layer is this over the number of examples."""
@@ -17,26 +21,52 @@ class Network(NamedTuple):
     """A linear model, plus one layer of rectified units."""
 
     lowest: np.ndarray
-    """Shape (inputs, 1), as is the next: inputs are held to the range of the examples."""
+    """Shape (inputs,), as is the next: inputs are held to the range of the examples."""
     highest: np.ndarray
     inner: np.ndarray
     """Shape (1 + units, inputs). The first row is the linear model."""
     floors: np.ndarray
-    """Shape (1 + units, 1): minus each unit's bias, since max(x + b, 0) = max(x, −b) + b."""
+    """Shape (1 + units,): minus each unit's bias, since max(x + b, 0) = max(x, −b) + b."""
     outer: np.ndarray
     bias: float
 
     @classmethod
     def of_one_input(cls, place: int, width: int, slope: float, bias: float) -> "Network":
-        inner, lowest = np.zeros((1, width), np.float32), np.full((width, 1), -np.inf, np.float32)
+        inner, lowest = np.zeros((1, width), np.float32), np.full(width, -np.inf, np.float32)
         inner[0, place] = slope
         return cls(lowest, -lowest, inner, lowest[:1], np.ones(1, np.float32), bias)
 
     def log_odds(self, inputs: np.ndarray) -> np.ndarray:
         """Shape (pairs,), from inputs of shape (inputs, pairs)."""
-        inputs = np.maximum(inputs, self.lowest)
-        units = self.inner @ np.minimum(inputs, self.highest, out=inputs)
-        return self.outer @ np.maximum(units, self.floors, out=units) + np.float32(self.bias)
+        found = np.empty(inputs.shape[1], np.float32)
+        for pairs in slices(len(found), _CACHED):
+            units = self.inner @ _clipped(
+                inputs, pairs.start, pairs.stop, self.lowest, self.highest
+            )
+            found[pairs] = _output(units, self.floors, self.outer)
+        return found + np.float32(self.bias)
+
+
+@kernel
+def _clipped(
+    inputs: np.ndarray, first: int, last: int, lowest: np.ndarray, highest: np.ndarray
+) -> np.ndarray:
+    clipped = np.empty((len(inputs), last - first), np.float32)
+    for row in range(len(inputs)):
+        values, out, low, high = inputs[row, first:last], clipped[row], lowest[row], highest[row]
+        for pair in range(len(out)):
+            out[pair] = min(max(values[pair], low), high)
+    return clipped
+
+
+@kernel
+def _output(units: np.ndarray, floors: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    totals = np.zeros(units.shape[1], np.float32)
+    for unit in range(len(units)):
+        values, floor, weight = units[unit], floors[unit], outer[unit]
+        for pair in range(len(totals)):
+            totals[pair] += weight * max(values[pair], floor)
+    return totals
 
 
 def train_network(examples: Examples, units: int, steps: int, rng: np.random.Generator) -> Network:
@@ -77,5 +107,5 @@ def train_network(examples: Examples, units: int, steps: int, rng: np.random.Gen
 
     inner = table[:-2].T / scale
     biases, outer = table[-2] - inner @ centre, table[-1]
-    ends = inputs.min(axis=0)[:, None], inputs.max(axis=0)[:, None]
-    return Network(*ends, inner, (floors - biases)[:, None], outer, float(outer @ biases))
+    ends = inputs.min(axis=0), inputs.max(axis=0)
+    return Network(*ends, inner, floors - biases, outer, float(outer @ biases))

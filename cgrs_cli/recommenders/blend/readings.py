@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgrs_cli.compute.kernels import kernel
+
 
 class Readings(NamedTuple):
     shares: Sequence[np.ndarray] = ()
@@ -17,8 +19,16 @@ class Readings(NamedTuple):
     """Each of shape (users,)."""
 
 
-def signed_log(values: np.ndarray) -> np.ndarray:
-    """log(1 + |x|), with the sign of x."""
-    sizes = np.abs(values)
-    sizes += 1
-    return np.copysign(np.log(sizes, out=sizes), values, out=sizes)
+def squashed(values: np.ndarray) -> np.ndarray:
+    """8 × ((1 + |x|)^⅛ − 1), with the sign of x: nearly log(1 + |x|), at a fifth of the cost."""
+    values = np.array(values, np.float32, order="C")
+    _squash(values.reshape(-1))
+    return values
+
+
+@kernel
+def _squash(values: np.ndarray) -> None:
+    one, eight = np.float32(1), np.float32(8)
+    for place in range(len(values)):
+        root = np.sqrt(np.sqrt(np.sqrt(one + abs(values[place]))))
+        values[place] = np.copysign(eight * (root - one), values[place])

@@ -9,7 +9,7 @@ from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.recommenders.blend.liking import Liking
 from cgrs_cli.recommenders.blend.modelled import Modelled
 from cgrs_cli.recommenders.blend.neighbours import Sequences
-from cgrs_cli.recommenders.blend.readings import signed_log
+from cgrs_cli.recommenders.blend.readings import squashed
 from cgrs_cli.recommenders.blend.taste import Taste
 from cgrs_cli.recommenders.blend.timing import HALF_LIVES, Timing
 
@@ -65,9 +65,9 @@ class Signals:
         shares = sheet.shares[:, users, items]
         of_users = sheet.of_users[:, users].reshape(len(sheet.of_users), np.size(users))
         parts = [
-            signed_log(shares[:2] * np.float32(len(self.popularity))),
+            squashed(shares[:2] * np.float32(len(self.popularity))),
             self.of_items[:, items],
-            signed_log(shares * self._lift_scale[items]),
+            squashed(shares * self._lift_scale[items]),
             sheet.of_pairs[:, users, items],
             np.broadcast_to(of_users, (len(of_users), shares.shape[1])),
         ]
