@@ -55,7 +55,8 @@ def test_expects_little_of_users_who_have_left(moving):
     expected, came_back = scorer.table.scores.scores.sum(axis=1), split.test.rows.lengths > 0
     known = split.train.rows.lengths > 0
     assert expected[known & came_back].mean() > 4 * expected[known & ~came_back].mean()
-    assert expected[known].sum() == pytest.approx(split.test.rows.lengths[known].sum(), rel=0.35)
+    familiar = split.test.keep(split.train.support[split.test.rows.values] > 0).rows.lengths
+    assert expected[known].sum() == pytest.approx(familiar[known].sum(), rel=0.35)
 
 
 def test_tells_likes_from_dislikes(rating):
@@ -75,9 +76,9 @@ def test_chances_of_likes_and_vetoes_come_true(rating):
             assert happened[band].mean() == pytest.approx(chances[band].mean(), rel=0.2)
 
 
-@pytest.mark.parametrize(("goal", "total"), [({"growth": 0.25}, 6), ({"next_items": 3}, 3)])
+@pytest.mark.parametrize(("goal", "total"), [({"growth": 0.25}, 5.5), ({"next_items": 3}, 3)])
 def test_probabilities_follow_the_horizon(goal, total):
-    train = logs.parted(logs.rated()).train  # Each user has 24 items.
+    train = logs.parted(logs.rated()).train  # Each user has 24 items: 80% of 29 or 30, rounded up.
     table = fitted(replace(train, goal=replace(train.goal, **goal)), "blend").table
     assert table.scores.scores.sum(axis=1) == pytest.approx(total, rel=0.02)
 
