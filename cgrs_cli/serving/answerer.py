@@ -75,7 +75,8 @@ class Answerer:
         else:
             lists = rule.lists(order)
         shown = [items[: question.top] for items in lists]
-        numbers, reasons = _numbers(orders, shown, terms), reasons_for(scorer, queries, shown)
+        numbers = _numbers(orders, shown, terms)
+        reasons = reasons_for(scorer, calibrator.fit.evidence, queries, shown)
 
         def confidence(group: int) -> str:
             if rule is None:

@@ -23,6 +23,7 @@ from cgrs_cli.serving.drift import Drift
 from cgrs_cli.serving.guests import joined
 from cgrs_cli.serving.holdout import Holdout, hold_out
 from cgrs_cli.serving.peers import Peers
+from cgrs_cli.serving.reasons import evidence_table
 
 MAX_PEERS = 2_000
 
@@ -58,6 +59,8 @@ class Fit(NamedTuple):
     has_returned: np.ndarray
     """Shape (users,): the user has made more than one visit."""
     drift: Drift
+    evidence: np.ndarray | None
+    """Shape (picks, items): the model's evidence for every pair, where there are few enough."""
 
     @classmethod
     def to(cls, whole: Histories, method: MethodSettings) -> "Fit":
@@ -78,7 +81,9 @@ class Fit(NamedTuple):
             for_members = Fitted(Scorer.fitted(method, split.train).model, None)
         for_peers = Fitted.ahead_of(scorer, peers.known)
         drift = Drift.seen_in(whole, holdout)
-        return cls(split.catalogue, for_members, for_peers, peers, holdout.has_returned, drift)
+        evidence = None if method.is_plugin else evidence_table(scorer.model, len(split.catalogue))
+        returned = holdout.has_returned
+        return cls(split.catalogue, for_members, for_peers, peers, returned, drift, evidence)
 
 
 def _peers(whole: Histories, holdout: Holdout) -> Peers:

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.queries import Queries
-from cgrs_cli.recommenders.model import MemberModel
+from cgrs_cli.recommenders.model import MemberModel, Model
 from cgrs_cli.recommenders.scorer import Scorer
 
 SUPPORTERS = 3
 _NEARLY_AS_MUCH = 0.6
+_MOST_TABULATED_ITEMS = 4_500
 
 
 class Reasons(NamedTuple):
@@ -19,7 +21,22 @@ class Reasons(NamedTuple):
     """Shape (picks, SUPPORTERS): items that those members liked, strongest first, or else -1."""
 
 
-def reasons_for(scorer: Scorer, queries: Queries, lists: list[np.ndarray]) -> list[Reasons]:
+def evidence_table(model: Model, n_items: int) -> np.ndarray | None:
+    """Shape (picks, items), so that a question need only look it up. None for many items."""
+    if n_items > _MOST_TABULATED_ITEMS or type(model).evidence is Model.evidence:
+        return None
+    items, table = np.arange(n_items), np.empty((n_items, n_items), np.float32)
+
+    def fill(some: slice) -> None:
+        table[:, some] = model.evidence(items[some], items).T
+
+    parallel_map(fill, slices(n_items, 256))
+    return table
+
+
+def reasons_for(
+    scorer: Scorer, tabulated: np.ndarray | None, queries: Queries, lists: list[np.ndarray]
+) -> list[Reasons]:
     """For each group's list. Without members' scores, a pick appeals as far as their items do."""
     table, rows = None, queries.members
     if isinstance(scorer.model, MemberModel):
@@ -32,7 +49,9 @@ def reasons_for(scorer: Scorer, queries: Queries, lists: list[np.ndarray]) -> li
         has[theirs.owners(), theirs.values] = True
         items = np.flatnonzero(has.any(axis=0))
         has, evidence = has[:, items].astype(np.float32), np.zeros((len(picks), len(items)))
-        if evidence.size:
+        if tabulated is not None:
+            evidence = tabulated[picks].take(items, axis=1)
+        elif evidence.size:
             evidence = np.asarray(scorer.model.evidence(items, picks)).T
         if table is None:
             appeal = evidence @ has.T / theirs.lengths.clip(1)
