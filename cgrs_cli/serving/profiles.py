@@ -12,6 +12,7 @@ from cgrs_cli.serving.peers import ONE_IN, Part, Peers, Profile, likeness
 
 _LEVELS = 4
 """Histories are told apart by the quarter of the peers in which their length falls."""
+_RANGES = (0, 0), (3, 3), (0, 1), (2, 3), (0, 3)
 _PEERS_A_LEVEL = 150
 _PEERS_A_MEMBER = 8
 _FEWEST_RETURNS = 50
@@ -52,14 +53,19 @@ class Profiler:
         return (first,)
 
     def _parts(self, lengths: list[int], returned: list[bool]) -> tuple[Part, ...]:
-        """One or two members are each matched. More share the range of their middle half."""
+        """One or two members are each matched.
+
+        More are drawn from the outer quarter, or the half, or all of the peers: whichever first
+        holds the middle half of the members. That keeps the profiles few.
+        """
         size, kinds = len(lengths), [int(flag) for flag in returned]
         levels = [self._level(*member) for member in zip(lengths, kinds, strict=True)]
         if size <= 2:
             members = zip(kinds, levels, strict=True)
             pools = Counter(self._pool(kind, level, level, size) for kind, level in members)
         else:
-            low, high = sorted(levels)[size // 4], sorted(levels)[-1 - size // 4]
+            least, most = sorted(levels)[size // 4], sorted(levels)[-1 - size // 4]
+            low, high = next((a, b) for a, b in _RANGES if a <= least and most <= b)
             step = -(-size // 4)
             returns = min(-(-sum(kinds) // step) * step, size)
             pools = Counter({self._pool(0, low, high, size): size - returns})
