@@ -28,6 +28,7 @@ from cgrs_cli.protocol.sampling import draw_members
 from cgrs_cli.protocol.split import first_items, training_mask, whole_histories
 from cgrs_cli.recommenders.settings import METHODS
 from cgrs_cli.serving.aim import HORIZON
+from cgrs_cli.serving.roster import Party
 
 EPSILONS = (0.1, 0.3, 0.7)
 GROUPS, SIZES = 400, (2, 4)
@@ -68,34 +69,48 @@ def judge(advisor: api.Advisor, later: Histories, kinds: tuple[str, ...]) -> Ite
         "lasting": users[came[users] >= (known.rows.lengths[users] // 4).clip(max=HORIZON)],
     }
     for kind in kinds:
-        for size in SIZES:
+        for size in SIZES[:1] if kind == "guest" else SIZES:
             pool, seeds = pools.get(kind, users), derive_many(GROUPS, kind, size)
             groups = draw_members(known, pool, kind if kind == "similar" else "random", size, seeds)
-            for (promise, epsilon), parts in _outcomes(advisor, groups, test).items():
-                losses, lengths = np.hstack(parts)
-                counted = ~np.isnan(losses)
+            groups = groups if kind == "guest" else np.sort(groups)
+            parties = [_party(advisor, known, members, kind == "guest") for members in groups]
+            for (promise, epsilon), found in _outcomes(advisor, parties, groups, test).items():
+                losses, lengths = found[~np.isnan(found[:, 0]), 0], found[:, 1]
                 # Groups share members, so they are worth as many as could be made without that.
-                worth = max(len(np.unique(groups[counted])) / size, 1)
+                worth = len(np.unique(groups[~np.isnan(found[:, 0])])) / size
                 yield {
                     **{"kind": kind, "size": size, "promise": promise, "epsilon": epsilon},
-                    "loss": losses[counted].mean() if counted.any() else np.nan,
-                    "error": losses[counted].std() / worth**0.5 if counted.any() else np.nan,
+                    "loss": losses.mean() if len(losses) else np.nan,
+                    "error": losses.std(ddof=1) / worth**0.5 if len(losses) > 1 else np.nan,
                     "length": lengths.mean(),
-                    "counted": counted.mean(),
+                    "median_length": np.median(lengths),
+                    "counted": len(losses) / GROUPS,
                 }
 
 
-def _outcomes(advisor: api.Advisor, groups: np.ndarray, test: Histories) -> dict[tuple, list]:
-    """Pieces of shape (2, groups): losses and lengths. One scoring serves all promises.
+def _party(advisor: api.Advisor, known: Histories, users: np.ndarray, guest: bool) -> Party:
+    """As a `guest`, the last user is known only by up to four items that they liked."""
+    names = [known.user_ids[user] for user in users]
+    if not guest:
+        return advisor.roster.party(names)
+    own = known.take(users[-1:])
+    liked = own.rows.values[own.liked] if own.liked.any() else own.rows.values
+    named = np.random.default_rng(users).permutation(liked)[:4]
+    return advisor.roster.party(names[:-1], [[f"#{known.item_ids[item]}" for item in named]])
+
+
+def _outcomes(
+    advisor: api.Advisor, parties: list[Party], users: np.ndarray, test: Histories
+) -> dict[tuple[str, float], np.ndarray]:
+    """By promise and ε, of shape (groups, 2): loss and length. One scoring serves them all.
 
     For `chance`, over the ten best picks: the observed rate less the chance, and the chance.
     """
     answerer, relevance = advisor.answerer, advisor.aim.relevance
-    parties = [advisor.roster.party([advisor.data.user_ids[u] for u in row]) for row in groups]
-    found, order_of_groups = defaultdict(list), []
+    found: dict[tuple[str, float], np.ndarray] = defaultdict(lambda: np.empty((len(parties), 2)))
     for profiles, places in answerer.by_profiles(parties).items():
         queries, scorer = answerer.seating.seat([parties[place] for place in places])
-        sources = Rows.of_lists([parties[place].users for place in places])
+        sources = Rows.of_lists(users[places].tolist())
         truth = Cases(queries, test, sources, relevance).answers.truth
         orders = orders_of(scorer, queries, relevance, answerer.calibrator.promises([*GUARANTEES]))
         one_stratum, one_band = np.zeros(len(places), int), np.array([0, test.n_items])
@@ -103,18 +118,14 @@ def _outcomes(advisor: api.Advisor, groups: np.ndarray, test: Histories) -> dict
             terms = answerer.calibrator.terms(profiles, promise, *GUARANTEES)
             rule = terms.rule(EPSILONS)
             tally = rule.tally(order, truth, one_stratum, one_band).within()
+            both = np.dstack([rule.guarantee.loss(tally), tally.length])
             for level, epsilon in enumerate(EPSILONS):
-                pair = rule.guarantee.loss(tally)[:, level], tally.length[:, level]
-                found[promise, epsilon].append(np.array(pair))
-        best = [orders["coverage"].best(group, 10) for group in range(len(places))]
-        picks = Rows.of_lists(best)  # type: ignore[arg-type]
-        chances = (
-            terms.chances(orders["precision"].pairs(picks)).reshape(len(best), -1).mean(axis=1)
-        )
+                found[promise, epsilon][places] = both[:, level]
+        best = [orders["coverage"].best(group, 10).tolist() for group in range(len(places))]
+        chances = terms.chances(orders["precision"].pairs(Rows.of_lists(best)))
+        chances = chances.reshape(len(best), -1).mean(axis=1)
         rates = [np.isin(items, truth.relevant.row(at)).mean() for at, items in enumerate(best)]
-        found["chance", 0].append(np.array([rates - chances, chances]))
-        order_of_groups += places
-    groups[:] = groups[order_of_groups]
+        found["chance", 0][places] = np.column_stack([rates - chances, chances])
     return found
 
 
@@ -127,7 +138,8 @@ def measure(dataset: str, method: str, cut: str, share: float, likes: bool, desi
         write_past(whole.keep(is_past), path := Path(folder, "past.csv"))
         advisor = api.fit({"dataset": {"path": path}}, method, LIKES if likes else None)
     run = {"dataset": dataset, "method": method, "cut": cut, "share": share, "likes": likes}
-    return [run | row for row in judge(advisor, whole.keep(~is_past), KINDS[cut])]
+    kinds = KINDS[cut] + ("guest",) * (likes and cut == "temporal")
+    return [run | row for row in judge(advisor, whole.keep(~is_past), kinds)]
 
 
 @click.command()
@@ -153,8 +165,11 @@ def main(datasets: list[str], methods: list[str], design: bool, out: Path | None
 
 
 def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    """The largest loss among the kinds and sizes; for `chance`, the largest gap either way."""
-    cells = cells.assign(loss=cells.loss.abs())
+    """The largest loss among the kinds and sizes; for `chance`, the largest gap either way.
+
+    A cell where under a tenth of the groups got a list says too little, and is left out.
+    """
+    cells = cells.assign(loss=cells.loss.abs()).query("counted >= 0.1")
     runs = ["cut", "dataset", "method", "likes"]
     return cells.pivot_table("loss", runs, ["promise", "epsilon"], "max")
 
