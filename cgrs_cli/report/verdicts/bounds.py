@@ -48,6 +48,8 @@ def judge_losses(claim: str, study: Study, cases: pd.DataFrame, loss: str) -> Ve
     verdict = judge(claim, study, cases, describe, remarks, outcome)
     if outcome == Outcome.HOLDS and (cases["outcome"] != outcome).any():
         return replace(verdict, scope=f"{verdict.scope}, and fails in none")
+    if outcome == Outcome.UNCLEAR:
+        return replace(verdict, scope=f"from ε {verdict.scope}")
     return verdict
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from cgrs_cli.report.promises import PROMISES, SIGNS, stratum
 from cgrs_cli.report.results.study import Study
 from cgrs_cli.report.verdicts.bounds import judge_losses, loss_range
-from cgrs_cli.report.verdicts.verdict import Outcome, Verdict, best_methods, unjudged
+from cgrs_cli.report.verdicts.verdict import Outcome, Verdict, best_methods
 from cgrs_cli.report.wording import groups_phrase, listing, percent, span, upper_first
 
 _ONE_SPLIT = (
@@ -23,14 +23,14 @@ def on_guarantee(study: Study, name: str) -> Verdict:
     claim = f"The {name} guarantee is kept" + (f" for {groups_phrase(source)}" if source else "")
     shown = promised[~promised["rare"]]
     if promised.empty:
-        verdict = unjudged(claim, "It is promised for them alone, and none were tested.")
+        verdict = Verdict(claim, Outcome.UNJUDGED, "since none were tested", [])
     elif shown.empty:
-        verdict = unjudged(claim, "Few groups or none got a list, so there is no loss to judge.")
+        verdict = Verdict(claim, Outcome.UNJUDGED, "since few groups or none got a list", [])
     else:
         verdict = _kept(claim, study, shown.assign(subject=name), loss)
     headline, *others = _usefulness(study, name)
     remarks = [*others, *_rare_lists(promised), *_confidence(study, name)]
-    scope = f"{verdict.scope}. {headline}" if verdict.scope else f"({headline})"
+    scope = f"{verdict.scope}. {headline}"
     return replace(verdict, scope=scope, findings=verdict.findings + remarks)
 
 
@@ -55,6 +55,9 @@ def _usefulness(study: Study, name: str) -> Iterator[str]:
     rows, at = study.losses_of(name, in_focus=True), f"At ε = {study.focus.epsilon_of(name):g}"
     rows = rows[rows["promised"]] if rows["promised"].any() else rows
     column = next(iter(PROMISES[name].measures))
+    if not rows["length"].any():
+        yield f"{at}, no method gives a list"
+        return
     means = SIGNS[column] * rows.groupby("method", sort=False)[column].mean()
     asked = study.asked_for and study.asked_for.title
     shown = asked if asked in means else means.idxmax()
@@ -69,7 +72,7 @@ def _usefulness(study: Study, name: str) -> Iterator[str]:
                     f"that is {span(own['length'] / own['candidates'], '.1%')} of the candidates"
                 )
             yield f"{at}, {method} {verb} {span(own[column], ',.1f')} {noun} a group, and {share}."
-    if len(means) > 1 and rows[column].any():
+    if len(means) > 1:
         most = "most relevant items are found" if column == "found" else "fewest items are needed"
         yield f"The {most} by {best_methods(rows, column, SIGNS[column])}."
 

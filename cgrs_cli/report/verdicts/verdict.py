@@ -109,13 +109,13 @@ def places(some: pd.DataFrame, cases: pd.DataFrame) -> str:
 
 
 def best_methods(rows: pd.DataFrame, column: str, sign: int) -> str:
-    """The methods that a table of `column` sets in bold, and where, unless that is everywhere."""
+    """The methods that a table of `column` sets in bold, and where if that varies."""
     values = rows[column] * sign
     best = rows[values == values.groupby([rows["kind"], rows["size"]]).transform("max")]
     cells = rows[["kind", "size"]].drop_duplicates()
 
     def entry(method: str, own: pd.DataFrame) -> str:
-        if len(own) == len(cells):
+        if len(best) == len(cells) * best["method"].nunique():
             return method
         return (
             f"{method} {_share(own, cells) if cells['kind'].nunique() > 1 else places(own, cells)}"
