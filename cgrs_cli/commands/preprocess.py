@@ -23,7 +23,7 @@ def preprocess(sources: tuple[str, ...], overrides: tuple[str, ...]) -> None:
         config = load_config(source, overrides)
         from cgrs_cli.data.load import load
 
-        click.echo("\n".join(_describe(load(config.dataset, config.groups))))
+        click.echo("\n".join(_describe(load(config.dataset, config.groups, tell_reading=False))))
 
     for_each(sources, prepare)
 

@@ -20,14 +20,22 @@ from cgrs_cli.protocol.settings import GroupSettings
 Prepared = TypeVar("Prepared")
 
 
-def load(settings: DatasetSettings, groups: GroupSettings | None = None) -> Interactions:
-    """The dataset of a config with its listed groups, downloaded and prepared first if need be."""
+def load(
+    settings: DatasetSettings, groups: GroupSettings | None = None, tell_reading: bool = True
+) -> Interactions:
+    """The dataset of a config with its listed groups, downloaded and prepared first if need be.
+
+    With `tell_reading`, it logs how a user's own files were read.
+    """
     named = None if settings.path else catalogue.find(settings.label)
-    if not isinstance(named, Download):
-        sources = [path for path in (settings.path, settings.test, settings.titles) if path]
-        return _load(settings, groups, named, None, sources)
-    with releases.opened(named) as folder:
-        return _load(settings, groups, named, folder, releases.paths(named, folder))
+    if isinstance(named, Download):
+        with releases.opened(named) as folder:
+            return _load(settings, groups, named, folder, releases.paths(named, folder))
+    sources = [path for path in (settings.path, settings.test, settings.titles) if path]
+    data = _load(settings, groups, named, None, sources)
+    if tell_reading and data.description.reading:
+        log.info("%s", data.description.reading)
+    return data
 
 
 def _load(
@@ -45,8 +53,6 @@ def _load(
 
     place, stamp = cache.place(settings), cache.stamp(sources)
     data = _cached(place, stamp, cache.read, build_data, cache.write)
-    if data.description.reading:
-        log.info("%s", data.description.reading)
     if (files := _group_files(groups, named, folder)) is None:
         return data
 

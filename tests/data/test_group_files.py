@@ -2,6 +2,7 @@
 
 import pytest
 
+from cgrs_cli.console import log
 from cgrs_cli.data import group_files
 from cgrs_cli.data.load import load
 from cgrs_cli.data.settings import DatasetSettings
@@ -131,5 +132,11 @@ def test_preprocess_shows_the_audit_and_how_files_were_read(clubs, cgrs, save):
     assert "clean test rows 3" in lines
     assert f"read {data.description.reading}" in lines
     assert all(note in lines for note in data.groups.notes)
-    assert "Preparing" not in result.stderr
-    assert data.description.reading in result.stderr
+    assert result.stderr == ""
+
+
+def test_a_load_from_the_cache_says_how_the_file_was_read(clubs, monkeypatch):
+    reading, said = clubs().description.reading, []
+    monkeypatch.setattr(log, "info", lambda form, *values: said.append(form % values))
+    clubs()
+    assert said == [reading]

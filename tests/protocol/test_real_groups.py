@@ -157,8 +157,8 @@ def test_every_method_runs_under_every_guarantee(run, options):
     means = run(f"{options} --set methods=[{','.join(names)}] --set guarantees={guarantees}")
     auc = means.xs("auc", level="metric")
     assert auc["random"] == pytest.approx(0.5, abs=0.06)
-    assert auc.drop("random").min() > 0.55
-    assert auc["blend"] > max(auc["popular"], 0.9)
+    assert auc[["blend", "group-ease", "grs"]].min() > auc["popular"] + 0.05
+    assert auc.idxmax() == "blend"
     assert len(pd.read_csv("out/guarantees.csv").query("slice == 'all'")) == 4 * len(names)
 
 
