@@ -18,8 +18,10 @@ from cgrs_cli.compute.rows import Rows, floor_share
 from cgrs_cli.compute.seeds import sample_to_front
 from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.paper.grs import Grs
-from cgrs_cli.recommenders.paper.statistics import Counts, Four, four_rows
+from cgrs_cli.recommenders.paper.statistics import Counts, count_row
 from cgrs_cli.recommenders.paper.virtual_user import Profiles
+
+Four = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Cgrs(Grs):
@@ -67,7 +69,7 @@ def _count_covered(
         least = np.empty((4, len(items)), np.uint32)
         for first in range(0, len(own), 4):  # Four probes share each pass over the items.
             four = own[first : first + 4]
-            wide, narrow = four_rows(counts, four)
+            wide, narrow = _four_rows(counts, four)
             _pick_four(wide, narrow, items, least)
             _scale_up(least, consumers, predicted, size, counts.users, slack)
             most = int(counts.support[four[0]])
@@ -79,6 +81,16 @@ def _count_covered(
                     tables[spare, level] = 0
             _look_up(tables, wide, out[group])
             _look_up(tables, narrow, out[group, counts.wide.shape[1] :])
+
+
+@kernel
+def _four_rows(counts: Counts, items: np.ndarray) -> tuple[Four, Four]:
+    """The wide and the narrow columns of the rows of one to four items. The last fills the gaps."""
+    a = count_row(counts, items[0])
+    b = count_row(counts, items[1]) if len(items) > 1 else a
+    c = count_row(counts, items[2]) if len(items) > 2 else b
+    d = count_row(counts, items[3]) if len(items) > 3 else c
+    return (a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1])
 
 
 @kernel

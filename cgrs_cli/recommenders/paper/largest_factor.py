@@ -8,7 +8,7 @@ import numpy as np
 
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.recommenders.paper.statistics import Counts, Four, four_rows
+from cgrs_cli.recommenders.paper.statistics import Counts, tally
 
 _WEIGHT_STEPS = 256
 _FIRST_ROUND = 8
@@ -34,15 +34,24 @@ def largest_factors(
     # The columns that are still open, with their places in `columns` and their largest so far.
     places, best = np.arange(len(columns), dtype=np.uint32), largest.copy()
     columns, n_open, done, n_wide = columns.copy(), len(columns), 0, counts.wide.shape[1]
+    held, held_weights = np.empty(len(items), np.uint32), np.empty(len(items))
     while n_open and done < len(items):
         stop, split = min(done + _FIRST_ROUND + done // 8 * 4, len(items)), 0
         while split < n_open and columns[split] < n_wide:
             split += 1
-        for first in range(done, stop, 4):
-            last = min(first + 4, stop)
-            wide, narrow = four_rows(counts, items[first:last])
-            _raise(best, columns[:split], np.int64(0), wide, weights[first:last])
-            _raise(best[split:], columns[split:n_open], n_wide, narrow, weights[first:last])
+        n_held = 0
+        for place in range(done, stop):
+            if items[place] < len(counts.wide):
+                held[n_held], held_weights[n_held] = items[place], weights[place]
+                n_held += 1
+            else:
+                row = np.zeros(len(counts.support), np.uint32)
+                tally(counts.companions, items[place], row)
+                for entry in range(n_open):
+                    best[entry] = max(best[entry], weights[place] * row[columns[entry]])
+        rows = held[:n_held]
+        _raise(best, columns[:split], np.int64(0), counts.wide, rows, held_weights)
+        _raise(best[split:], columns[split:n_open], n_wide, counts.narrow, rows, held_weights)
         done = stop
 
         heaviest, band = 0.0, len(counts.ceilings) - 1
@@ -60,11 +69,21 @@ def largest_factors(
 
 @kernel
 def _raise(
-    best: np.ndarray, columns: np.ndarray, offset: int, rows: Four, weights: np.ndarray
+    best: np.ndarray,
+    columns: np.ndarray,
+    offset: int,
+    matrix: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
-    """Take in the factors of up to four rows, which begin at the column `offset`."""
-    (a, b, c, d), last = rows, len(weights) - 1
-    wa, wb, wc, wd = weights[0], weights[min(1, last)], weights[min(2, last)], weights[last]
-    for entry in range(len(columns)):
-        o = np.uint64(columns[entry] - offset)
-        best[entry] = max(best[entry], max(max(wa * a[o], wb * b[o]), max(wc * c[o], wd * d[o])))
+    """Take in some rows of `matrix`, which begins at the column `offset`. Four share a pass."""
+    last = len(rows) - 1
+    for i in range(0, len(rows), 4):
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        a, b, c, d = rows[i], rows[j], rows[k], rows[m]
+        wa, wb, wc, wd = weights[i], weights[j], weights[k], weights[m]
+        for entry in range(len(columns)):
+            o = np.uint64(columns[entry] - offset)
+            first = max(wa * matrix[a, o], wb * matrix[b, o])
+            second = max(wc * matrix[c, o], wd * matrix[d, o])
+            best[entry] = max(best[entry], max(first, second))

@@ -19,9 +19,8 @@ from cgrs_cli.compute.threads import parallel_map, slices
 from cgrs_cli.protocol.histories import Histories
 
 HELD_BYTES = 1_500_000_000
+_FIRST_BAND = 8
 _BLOCK = 32
-
-Four = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Companions(NamedTuple):
@@ -63,7 +62,7 @@ def _count(train: Histories, statistics: str) -> Counts:
     n_held = min(int(np.count_nonzero(train.support)), HELD_BYTES // (train.n_items + 3 * n_wide))
     wide = np.empty((n_held, n_wide), np.uint32)
     narrow = np.empty((n_held, train.n_items - n_wide), np.uint8)
-    bands = np.frexp(np.arange(train.n_items) // _BLOCK)[1].astype(np.uint8)
+    bands = np.frexp(np.arange(train.n_items) // _FIRST_BAND)[1].astype(np.uint8)
     ceilings, lock = np.zeros((bands[-1] + 1, train.n_items), np.uint32), Lock()
 
     def hold(rows: slice) -> None:
@@ -71,9 +70,10 @@ def _count(train: Histories, statistics: str) -> Counts:
         _count_block(companions, rows.start, block)
         wide[rows], narrow[rows] = block[:, :n_wide], block[:, n_wide:]
         np.fill_diagonal(block[:, rows], 0)
-        largest, ceiling = block.max(axis=0), ceilings[bands[rows.start]]
-        with lock:
-            np.maximum(ceiling, largest, out=ceiling)
+        for band in range(bands[rows.start], bands[rows.stop - 1] + 1):
+            largest = block[slice(*np.searchsorted(bands[rows], [band, band + 1]))].max(axis=0)
+            with lock:
+                np.maximum(ceilings[band], largest, out=ceilings[band])
 
     parallel_map(hold, slices(n_held, _BLOCK))
     # For the rows that were not counted, K(l, o) ≤ min(S(l), S(o)) has to do.
@@ -156,16 +156,6 @@ def count_row(counts: Counts, item: int) -> tuple[np.ndarray, np.ndarray]:
     if item < len(counts.wide):
         return counts.wide[item], counts.narrow[item]
     return fresh_row(counts, item)
-
-
-@kernel
-def four_rows(counts: Counts, items: np.ndarray) -> tuple[Four, Four]:
-    """The wide and the narrow columns of the rows of one to four items. The last fills the gaps."""
-    a = count_row(counts, items[0])
-    b = count_row(counts, items[1]) if len(items) > 1 else a
-    c = count_row(counts, items[2]) if len(items) > 2 else b
-    d = count_row(counts, items[3]) if len(items) > 3 else c
-    return (a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1])
 
 
 @kernel
