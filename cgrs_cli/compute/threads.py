@@ -4,14 +4,16 @@ Work is always cut into the same pieces, and BLAS runs on one thread inside each
 jobs never changes a single bit.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from cgrs_cli.compute.resources import cores
 
@@ -28,11 +30,17 @@ def threads(jobs: int | None) -> Iterator[None]:
     pool = ThreadPoolExecutor(jobs or cores())
     token = _pool.set(pool)
     try:
-        with threadpool_limits(1, "blas"):
+        with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield
     finally:
         _pool.reset(token)
         pool.shutdown(cancel_futures=True)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, so it is repeated only after more modules are imported."""
+    return ThreadpoolController()
 
 
 def parallel_map(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:

@@ -23,11 +23,13 @@ distributed = pytest.importorskip("distributed")
 # A fit tells its process id, and waits at the gate, so that a test can act in the middle of a job.
 PLUGIN = """import os, time
 from pathlib import Path
+from threadpoolctl import threadpool_info
 class Gated:
     def fit(self, train):
         Path(f"fitting-{{os.getpid()}}").touch()
         while Path("gate").exists(): time.sleep(0.01)
         self.support = train.support
+        assert {{p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}} == {{1}}
     def score_groups(self, groups): return [{scores} for _ in groups]
 """
 GATED = f"{TINY} --set repeats=3 --set methods=[popular,gated:Gated]"
@@ -58,7 +60,7 @@ class Cluster:
             "--host=127.0.0.1",
             "--no-dashboard",
         ]
-        environment = os.environ | {"CGRS_DATA_DIR": ""} | environment
+        environment = os.environ | {"CGRS_DATA_DIR": "", "OPENBLAS_NUM_THREADS": "2"} | environment
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment, **quiet))
         return self.processes[-1]
@@ -122,7 +124,7 @@ def test_workers_take_up_an_edited_plugin_and_report_its_fault(cgrs, cluster):
     assert cgrs(f"run {GATED} --scheduler {cluster.address}").exit_code == 0
     Path("gated.py").write_text(PLUGIN.format(scores="1 / 0"))
     result = cgrs(f"run {GATED} --scheduler {cluster.address}")
-    assert (result.exit_code, "gated.py, line 8: ZeroDivisionError" in result.stderr) == (1, True)
+    assert (result.exit_code, "gated.py, line 10: ZeroDivisionError" in result.stderr) == (1, True)
 
 
 def test_a_killed_client_goes_on(cgrs, cluster):

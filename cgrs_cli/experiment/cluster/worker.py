@@ -69,7 +69,7 @@ def work(run: str, job: bytes, folder: str, data_folder: str, jobs: int) -> Fini
     for shared in (folder, data_folder):
         if not Path(shared).is_dir():
             raise CgrsError(f"it cannot see {shared}, which the client and workers must share")
-    with _lock, chdir(folder), threads(jobs):
+    with _lock, chdir(folder):
         os.environ["CGRS_DATA_DIR"] = data_folder
         if _session.run != run:
             _session.close()
@@ -90,7 +90,8 @@ def _do(job: Job, session: _Session, jobs: int) -> Finished:
         if (pair := (point.variant.name, task.method.label)) not in session.checked:
             check_room(point, data, [task.method], jobs, task.export_depth)
             session.checked.add(pair)
-    pieces = list(run_job(job, workspace))
+    with threads(jobs):  # By now, any BLAS that a plug-in brings is loaded too.
+        pieces = list(run_job(job, workspace))
     return Finished(pieces, dict(workspace.clock.seconds), peak_memory())
 
 
