@@ -16,7 +16,8 @@ from cgrs_cli.errors import CgrsError
 Pair = tuple[str, str]
 """The ids of a group and of its test item."""
 
-_BRACKETED = re.compile(r"""\s*"?\(\s*'?(.*?)'?\s*,\s*'?(.*?)'?\s*\)"?(?=[\s,;]|$)[,;]?(.*)""")
+_BRACKETED = re.compile(r'\s*"?\(([^,]{1,200}),(.{1,200}?)\)"?(?=[\s,;]|$)[,;]?(.*)')
+_NEGATIVES_COLUMN = re.compile(r"(neg|item)[a-z]*\d*|n?\d+")
 _LAYOUT = "Each line should be '(group,item)' or 'group,item', and then that test row's negatives"
 
 
@@ -31,6 +32,11 @@ def read_negatives(path: Path, test_rows: list[Pair], encoding: str) -> list[lis
     for line, cells in _lines(source):
         pair, negatives = (cells[0], cells[1] if cells[1:] else ""), cells[2:]
         if not found and pair not in wanted and plain(pair[0]).startswith("group"):
+            if other := [
+                name for name in negatives if not _NEGATIVES_COLUMN.fullmatch(plain(name))
+            ]:
+                problem = f"the column {other[0][:80]!r} may not hold negatives. Remove it"
+                raise source.fault(line, f"{problem}, or name it 'negative'")
             continue  # The header.
         if pair not in wanted:
             problem = f"group {pair[0][:80]!r} has no test item {pair[1][:80]!r}. {_LAYOUT}"
@@ -58,7 +64,7 @@ def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
         for line, text in enumerate(block.data.decode().split("\n"), block.first_line):
             cells = []
             if bracketed := _BRACKETED.fullmatch(text):
-                *cells, text = bracketed.groups()
+                cells, text = [cell.strip(" '") for cell in bracketed.group(1, 2)], bracketed[3]
             text = text.strip()
             separator = next((mark for mark in "\t;," if mark in text), " ")
             cells += next(csv.reader([text], delimiter=separator, skipinitialspace=True))

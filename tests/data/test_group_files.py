@@ -113,6 +113,7 @@ def test_an_edit_of_any_file_is_seen(clubs, key, old, new):
         ("negatives", "(g2,x) m\n(g1,t) m\n(g1,x) m\n", "lacks a line for the test item 'z'"),
         ("negatives", "(g2,x) m\n(g2,t) m\n", "line 2: group 'g2' has no test item 't'"),
         ("negatives", "(g2,x) m\n(g2,x) t\n", "line 2: this test row has its negatives already"),
+        ("negatives", "group,item,neg1,note\ng2,x,m,ok\n", "the column 'note' may not hold"),
         ("negatives", "(g2,x)\n", "line 1: it has no negatives"),
         ("negatives", "(g2,x) m NaN\n", "line 1: the negative 'NaN' is missing"),
         ("negatives", "(g2,x) M\n(g1,t) X\n(g10,z) A\n(g1,x) T\n", "only 0 of the 4 items"),
