@@ -24,10 +24,10 @@ class Record(NamedTuple):
 
     def __str__(self) -> str:
         left = f", about {duration(self.seconds_left)} left" if self.seconds_left else ""
-        return f"{self.count} after {duration(self.seconds)}{left} ({self.stage})"
+        return f"{self.tally} after {duration(self.seconds)}{left} ({self.stage})"
 
     @property
-    def count(self) -> str:
+    def tally(self) -> str:
         return f"{self.done:,} of {self.tasks:,} tasks"
 
     def write(self, folder: ResultsFolder) -> None:
@@ -51,9 +51,9 @@ def status(path: Path) -> str:
     if running:
         return f"running: {record or 'starting'}.{earlier}"
     if record and record.error:
-        return f"failed after {record.count}: {record.error}.{earlier}"
+        return f"failed after {record.tally}: {record.error}.{earlier}"
     if record:
-        return f"stopped after {record.count}; the same command goes on.{earlier}"
+        return f"stopped after {record.tally}; the same command goes on.{earlier}"
     if manifest:
         for name in manifest["files"]:
             verified(path, name, manifest.get("checksums", {}))
