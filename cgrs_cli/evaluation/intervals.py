@@ -36,10 +36,14 @@ def moments(table: np.ndarray) -> Moments:
         return Moments(n, mean, np.nansum((table - mean) ** 2, axis=0) / n)
 
 
-def estimate(repeats: Sequence[Moments]) -> Estimate:
-    """Student's t interval: over the repeats' means or, with one repeat, over its groups."""
-    single = len(repeats) == 1
-    n, mean, variance = repeats[0] if single else moments(np.array([r.mean for r in repeats]))
+def estimate(repeats: Sequence[Moments], same_cases: bool = False) -> Estimate:
+    """Student's t interval: over the repeats' means or, with one repeat, over its groups.
+
+    Repeats on the `same_cases` are no new evidence about a ranking, so they count as one.
+    """
+    single = same_cases or len(repeats) == 1
+    means = np.array([repeat.mean for repeat in repeats])
+    n, mean, variance = np.mean(repeats, axis=0) if single else moments(means)
     with np.errstate(invalid="ignore", divide="ignore"):
         margin = stdtrit(n - 1, 0.975) * np.sqrt(variance / (n - 1))
     groups = np.sum([repeat.n for repeat in repeats], axis=0)

@@ -33,7 +33,9 @@ class Tables(NamedTuple):
     def summary(self) -> Iterator[str]:
         for cell, repeats in self._cells():
             names = [name for name in self._measured(repeats) if name.partition("@")[0] in METRICS]
-            found, rows = self._estimate(repeats, names), []
+            point, rows = repeats[0].point, []
+            same_cases = point.listing is not None and point.shares_one_split
+            found = estimate([moments(self._table(task, names)) for task in repeats], same_cases)
             for name, mean, low, high, groups in zip(names, *_plain(found[:4]), strict=True):
                 if found.over == "groups" and METRICS[name.partition("@")[0]].pooled:
                     low = high = np.nan

@@ -93,3 +93,14 @@ def test_calibrating_on_one_kind_shifts_only_the_others(run):
     )
     assert shifted["similar"] == own["similar"]
     assert shifted["divergent"] > own["divergent"] + 0.03
+
+
+def test_repeats_on_the_same_cases_test_the_promise_but_do_not_narrow_a_metrics_interval(run):
+    Path("homes.txt").write_text("".join(f"h{n} {n},{n + 500}\n" for n in range(1, 400)))
+    settings, widths = ("groups.file=homes.txt", "split=global-time", "methods=popular"), []
+    for repeats in (1, 4):
+        table = run(*settings, f"repeats={repeats}")
+        auc = pd.read_csv("out/summary.csv").set_index("metric").loc["auc"]
+        widths.append(auc.ci_high - auc.ci_low)
+    assert widths[1] == pytest.approx(widths[0])
+    assert (auc.interval, set(table.interval)) == ("groups", {"repeats"})

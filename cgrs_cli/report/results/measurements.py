@@ -47,6 +47,8 @@ def read_folder(path: Path, manifest: Manifest, focus: Focus) -> Folder:
     repeats = summary["variant"].map({v.name: v.config.repeats for v in manifest.variants})
     summary["n"] = summary["groups"].mask(repeats > 1, repeats.astype(float))
     cells = summary.loc[summary["metric"] == focus.metric, [*KEYS, "groups", "n"]]
+    same_cases = [v.name for v in manifest.variants if v.config.repeats > 1 and not v.by_repeat]
+    summary.loc[summary["variant"].isin(same_cases), "n"] = summary["groups"] // repeats
     for variant in manifest.variants:
         if not (cells["variant"] == variant.name).any():
             at = f" at {variant.name}" if variant.name else ""
@@ -67,7 +69,6 @@ def read_folder(path: Path, manifest: Manifest, focus: Focus) -> Folder:
     summary = pd.concat([summary, sets], ignore_index=True)
     summary = summary[[*KEYS, "metric", "mean", "margin", "n", "groups"]]
 
-    same_cases = [v.name for v in manifest.variants if v.config.repeats > 1 and not v.by_repeat]
     size_column, of_sets = f"calibrated_set_size@{focus.epsilon}", _set_columns(losses)
     more = of_sets[losses["variant"].isin(same_cases)].stack().dropna().tolist()
     samples = _samples(path, manifest, cells, list(dict.fromkeys([*tested, size_column, *more])))
