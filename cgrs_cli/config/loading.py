@@ -84,7 +84,7 @@ def command_line(
 def checked(raw: dict[str, Any], origin: str, folder: Path) -> Config:
     """Validate, with paths relative to `folder`, and report the first fault in one line."""
     try:
-        config = Config.model_validate(_with_score_folders(raw, folder), context={"folder": folder})
+        config = Config.model_validate(raw, context={"folder": folder})
     except ValidationError as failure:
         raise UsageError(f"{origin}: {_describe(failure.errors()[0])}") from None
     config._folder = folder.absolute()
@@ -108,22 +108,6 @@ def choose_method(config: Config, wanted: str | None) -> MethodSettings:
         raise UsageError(f"unknown method '{wanted}'; {suggest(wanted, known)}")
     raw = {**config.model_dump(), "methods": [wanted]}
     return checked(raw, "--method", config.folder).methods[0]
-
-
-def _with_score_folders(raw: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """A method's entry is validated on its own, with no knowledge of the config's folder."""
-
-    def placed(entry: Any) -> Any:
-        is_scores = isinstance(entry, dict) and str(entry.get("name")).strip().lower() == "scores"
-        if is_scores and isinstance(entry.get("path"), str):
-            return {**entry, "path": folder / Path(entry["path"]).expanduser()}
-        return entry
-
-    if "methods" not in raw:
-        return raw
-    given = raw["methods"]
-    entries = given if isinstance(given, list | tuple) else [given]
-    return {**raw, "methods": list(map(placed, entries))}
 
 
 def _locate(source: str) -> Path:

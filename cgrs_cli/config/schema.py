@@ -31,7 +31,10 @@ MAX_REPEATS = 1_000
 MAX_CUTOFF = 100_000
 MAX_ENTRIES = 100
 
-Method = Annotated[SerializeAsAny[MethodSettings], BeforeValidator(read_method)]
+Method = Annotated[
+    SerializeAsAny[MethodSettings],
+    BeforeValidator(lambda given, info: read_method(given, info.context)),
+]
 _Short = Field(max_length=MAX_ENTRIES)
 
 

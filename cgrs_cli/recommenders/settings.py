@@ -14,7 +14,7 @@ METHODS = paper.METHODS | baselines.METHODS | blend.METHODS | groups.METHODS | o
 BEST_METHOD = "blend"
 
 
-def read_method(given: Any) -> MethodSettings:
+def read_method(given: Any, context: dict[str, Any] | None = None) -> MethodSettings:
     """An entry of `methods`: a name, or a mapping with a name, an optional label, and options."""
     if isinstance(given, MethodSettings):
         return given
@@ -27,4 +27,6 @@ def read_method(given: Any) -> MethodSettings:
     name = name.strip().lower()
     if name not in METHODS:
         raise ValueError(f"unknown method '{name}'; {suggest(name, METHODS)}")
-    return METHODS[name].settings.model_validate({"label": name, **entry, "name": name})
+    return METHODS[name].settings.model_validate(
+        {"label": name, **entry, "name": name}, context=context
+    )
