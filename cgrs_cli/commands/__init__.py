@@ -40,6 +40,8 @@ def main() -> None:
     # The libraries make many objects and little garbage: look for it rarely, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # BLAS is held to one thread in any case. Told so now, it starts no others to spin idly.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With no home to write to, Matplotlib would warn, and list the fonts again in every process.
     if not os.access(os.path.expanduser("~"), os.W_OK) and (own := cache_folder()):  # noqa: PTH111
         os.environ.setdefault("MPLCONFIGDIR", str(own / "matplotlib"))

@@ -19,6 +19,7 @@ from typing import Any
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
@@ -36,7 +37,8 @@ class KernelCache(NullCache):
         _file_digest(self._source)  # As it is now, in case it is edited while this process runs.
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # Running a kernel needs only the allocator, and not the compiler, which is slow to load.
+        rtsys.initialize(target_context)
         for path in self._paths(sig, target_context.codegen()):
             with suppress(OSError):
                 stored = path.read_bytes()

@@ -16,18 +16,19 @@ def sort_with(values: np.ndarray, payload: np.ndarray) -> None:
     target, moved = np.empty(len(values)), np.empty(len(values), np.uint32)
     in_place = True
     while width < n or not in_place:
-        for start in range(np.uint64(0), n, width + width):
-            middle, stop = min(start + width, n), min(start + width + width, n)
-            left, right, out = start, middle, start
+        out = np.uint64(0)
+        while out < n:
+            middle, stop = min(out + width, n), min(out + width + width, n)
+            left, right = out, middle
             while left < middle and right < stop:
                 from_right = np.uint64(source[right] < source[left])
                 taken = left + (right - left) * from_right
                 target[out], moved[out] = source[taken], carried[taken]
                 left, right, out = left + one - from_right, right + from_right, out + one
             rest = left if left < middle else right
-            for offset in range(stop - out):
-                target[out + offset] = source[rest + offset]
-                moved[out + offset] = carried[rest + offset]
+            while out < stop:
+                target[out], moved[out] = source[rest], carried[rest]
+                out, rest = out + one, rest + one
         source, target, carried, moved = target, source, moved, carried
         width, in_place = width + width, not in_place
 

@@ -44,9 +44,9 @@ def _libraries(modules: int) -> ThreadpoolController:
 
 
 def parallel_map(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
-    """`work` of each piece, in order."""
-    pool = _pool.get()
-    return list(pool.map(work, pieces) if pool else map(work, pieces))
+    """`work` of each piece, in order. An only piece stays here, and can share out its own work."""
+    pool, pieces = _pool.get(), list(pieces)
+    return list(pool.map(work, pieces) if pool and len(pieces) > 1 else map(work, pieces))
 
 
 def slices(total: int, length: int) -> list[slice]:

@@ -59,14 +59,14 @@ class Workspace:
         key = kind, task.size, point.group_count, relevance, disjoint
         if key in self._halves:
             return self._halves[key]
-        with self.clock.timing("groups"):
-            if (listed := self.data(point.config).groups) is not None:
-                halves = listed_halves(split, listed, relevance, disjoint)
-            else:
-                size, count = int(task.size), point.group_count
-                halves = drawn_halves(split, kind, size, count, relevance, disjoint)
-            if sum(map(_test_items, [halves, *self._halves.values()])) <= KEPT_TEST_ITEMS:
-                self._halves[key] = halves
+        if (listed := self.data(point.config).groups) is not None:
+            halves = listed_halves(split, listed, relevance, disjoint)
+        else:
+            halves = drawn_halves(
+                split, kind, int(task.size), point.group_count, relevance, disjoint
+            )
+        if sum(map(_test_items, [halves, *self._halves.values()])) <= KEPT_TEST_ITEMS:
+            self._halves[key] = halves
         return halves
 
 
