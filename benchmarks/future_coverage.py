@@ -152,7 +152,7 @@ def measure(dataset: str, method: str, cut: str, share: float, likes: bool, desi
 def main(datasets: list[str], methods: list[str], design: bool, out: Path | None) -> None:
     rows = []
     for dataset in datasets:
-        for method in methods or [name for name in METHODS if name not in ("scores", "group-ease")]:
+        for method in methods or [name for name in METHODS if name != "scores"]:
             runs = [("temporal", 0.8, False)]
             if method == "blend":
                 runs += [("temporal", 0.8, True), ("global-time", 0.8, False)]

@@ -9,6 +9,7 @@ from cgrs_cli.protocol.goal import Goal
 from cgrs_cli.recommenders.needs import need_ratings
 
 HORIZON, MAX_HORIZON = 10, 1_000
+_SHARED_BY = {"majority": "most", "all": "all"}
 
 
 @dataclass(frozen=True)
@@ -51,30 +52,33 @@ class Aim:
     @property
     def items(self) -> str:
         """The relevant items, as a promise names them."""
-        shared = "shared " * (self.relevance in ("majority", "all"))
         coming = "next" if self.goal.split == "temporal" else "unrecorded"
-        if self.goal.like is not None:
-            return f"{coming} {shared}favourites"
-        if self.goal.split == "temporal" and not shared:
-            return "next item" if self.horizon == 1 else f"next {self.horizon} items"
-        return f"{coming} {shared}items"
+        noun = "items" if self.goal.like is None else "favourites"
+        if self.relevance in _SHARED_BY:
+            return f"{coming} shared {noun}"
+        if coming == "next" and noun == "items" and self.horizon > 1:
+            return f"next {self.horizon} items"
+        return f"{coming} {noun}"
 
     @property
     def definition(self) -> str:
-        """What makes an item relevant, in a sentence or two."""
-        who = {"majority": "most members", "all": "all members"}.get(self.relevance, "a member")
-        goal = self.goal
-        if goal.split == "temporal":
-            clauses = [f"among the next {self.horizon} of {who}"]
-        else:
-            clauses = [f"among {self.horizon} unrecorded items of {who}"]
+        """What `items` means, and what is not promised."""
+        goal, is_timed = self.goal, self.goal.split == "temporal"
+        span = f"{self.horizon} item{'s' * (self.horizon > 1)}"
+        span = f"next {span}" if is_timed else f"{span} missing at random"
+        conditions = []
         if goal.like is not None:
-            clauses.append(f"they rate it {goal.like:g} or more")
+            conditions.append(f"they rate {goal.like:g} or more")
         if goal.no_misery:
-            clauses.append(f"nobody rates it {goal.dislike:g} or less")
-        listed = ", ".join(clauses[:-1]) + ", and " * (len(clauses) > 1) + clauses[-1]
-        sentences = [f"An item counts if it is {listed}."]
-        if goal.split != "temporal":
+            conditions.append(f"no member rates {goal.dislike:g} or less")
+        if conditions:
+            subject = "What counts is" if goal.like is None else "Favourites are"
+            sentences = [f"{subject} those of a member's {span} that {' and '.join(conditions)}."]
+        else:
+            sentences = [f"Each member's {span} {'count' if self.horizon > 1 else 'counts'}."]
+        if self.relevance in _SHARED_BY:
+            sentences.append(f"Shared means by {_SHARED_BY[self.relevance]} members.")
+        if not is_timed:
             sentences.append("The data has no times, so nothing is promised about what comes next.")
         if self.ignores_groups:
             sentences.append(

@@ -71,8 +71,11 @@ class Peers:
 
     @cached_property
     def top_rating(self) -> float:
-        """What a guest is taken to have given the items that they name."""
-        return 0.0 if self.known.ratings is None else float(self.known.ratings.max(initial=0))
+        """What a guest is taken to have given the items that they name: a like, and a high one."""
+        if self.known.ratings is None:
+            return 0.0
+        high = np.quantile(np.append(self.known.ratings, 0), 0.9, method="higher")
+        return float(high if self.known.goal.like is None else max(high, self.known.goal.like))
 
     def cases(self, profile: Profile, kind: str, count: int, relevance: str) -> Cases:
         """Up to `count` groups of this profile."""

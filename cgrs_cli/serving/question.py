@@ -38,7 +38,7 @@ class Question:
 def without_a_promise(aim: Aim, groups: int) -> str:
     if not groups:
         return "No group could calibrate this, so every p-value is 1 and says nothing."
-    return f"Each chance is that the item counts for such a group. {aim.definition}"
+    return f"The chance is that of being among the group's {aim.items}. {aim.definition}"
 
 
 def with_a_promise(
@@ -52,15 +52,14 @@ def with_a_promise(
     if is_vacuous := rule.is_vacuous().all():
         too_few = rule.guarantee.steps is not None or not groups
         sentences.append(
-            f"The users in the data make only {groups:,} independent groups like this one in "
-            "which an item counts."
+            f"The data has too few independent groups like this one with such items: {groups:,}."
             if too_few
             else f"Even the best picks for {groups:,} groups like this one were wrong too often."
         )
     elif not length:
         sentences.append("No item is likely enough for this group, so its list is empty.")
     elif shown < length:
-        sentences.append(f"That is for the whole list, of which {shown:,} are shown.")
+        sentences.append(f"That is for the whole list, and not for the first {shown:,} alone.")
     if is_vacuous or not length:
         instead = f"ε = {other_epsilon:g}" if other_epsilon else "No other ε"
         sentences.append(f"{instead} would give {'a shorter' if length else 'a'} list.")

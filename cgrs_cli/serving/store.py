@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,14 +33,17 @@ _CHECKSUM_BYTES = 16
 _ALIGNMENT = 64
 
 Stored = TypeVar("Stored")
+_in_use: set[Path] = set()
+"""What this process has asked for. It stays, or a model past the limit would never be kept."""
 
 
 def stored(key: str, build: Callable[[], Stored]) -> Stored:
     """What `build` makes, from disk if it was made before. `key` is a fingerprint."""
     path = data_folder() / "models" / f"{key}.arrays"
+    _in_use.add(path)
     try:
         found = _read(path, key)
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:
         pass
     except MemoryError:
         raise
@@ -55,10 +59,13 @@ def stored(key: str, build: Callable[[], Stored]) -> Stored:
             _make_room(path.parent)
             _write(path, key, made)
     except OSError as error:
-        log.info(
-            "Going without a cache, since %s cannot be written (%s)", path.parent, error.strerror
-        )
+        _say_once(path.parent, error.strerror)
     return made
+
+
+@cache
+def _say_once(folder: Path, cause: str | None) -> None:
+    log.info("Going without a cache, since %s cannot be written (%s)", folder, cause)
 
 
 def _write(path: Path, key: str, value: Any) -> None:
@@ -105,7 +112,7 @@ def _make_room(folder: Path) -> None:
     total = 0
     for path in sorted(filter(_is_signed, named), key=lambda path: -statuses[path].st_mtime):
         total += statuses[path].st_size
-        if total > KEPT_BYTES:
+        if total > KEPT_BYTES and path not in _in_use:
             path.unlink()
 
 

@@ -86,16 +86,25 @@ class Counting:
 
     def score_users(self, users):
         return (self.matrix[users] @ self.matrix.T @ self.matrix).toarray()
+
+
+class OfGroups(Counting):
+    def score_groups(self, groups):
+        return [self.score_users(members).sum(axis=0) for members in groups]
 """
 
 
-def test_a_plug_in_is_fitted_twice_at_most_and_refuses_guests(few_users, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["Counting", "OfGroups"])
+def test_a_plug_in_is_fitted_twice_at_most_and_refuses_guests(
+    name, few_users, tmp_path, monkeypatch
+):
     (tmp_path / "counting_plugin.py").write_text(PLUGIN)
     monkeypatch.syspath_prepend(tmp_path)
-    advisor = api.fit(few_users, "counting_plugin:Counting")
+    monkeypatch.delitem(sys.modules, "counting_plugin", raising=False)
+    advisor = api.fit(few_users, f"counting_plugin:{name}")
     for members in ([1], [2, 3], range(4, 10)):
         advice = advisor.recommend(members, 3, promise="hit", epsilon=0.3)
         assert 3 <= advice.set_size < advice.candidates
-    assert sys.modules["counting_plugin"].Counting.fits == 2
+    assert getattr(sys.modules["counting_plugin"], name).fits == 2
     with pytest.raises(UsageError, match="cannot serve a guest"):
         advisor.recommend([1], guests=["#159"])

@@ -54,7 +54,7 @@ def test_a_list_that_is_cut_short_says_so(cgrs, options, promise, epsilon):
     advice = json.loads(cgrs(f"{ASK} --members 1,2 {options} --top 3 --format json").stdout)
     assert (advice["promise"], advice["epsilon"], len(advice["items"])) == (promise, epsilon, 3)
     assert advice["set_size"] > 3
-    assert "whole list, of which 3 are shown" in advice["confidence"]
+    assert "whole list, and not for the first 3 alone" in advice["confidence"]
 
 
 def test_an_empty_list_names_an_epsilon_that_gives_one():

@@ -22,7 +22,7 @@ def models(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"scores", "group-ease"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"scores"}))
 def test_a_stored_model_answers_as_a_new_one_does(few_users, method, monkeypatch):
     def answers():
         advisor = api.fit(few_users, method)
@@ -85,6 +85,10 @@ def test_only_our_own_files_are_ever_removed(models, monkeypatch):
     for path in models.iterdir():
         os.utime(path, (0, 0))
     monkeypatch.setattr(store, "KEPT_BYTES", 1000)
+    store.stored("4" * 32, lambda: 1)
+    assert ours.exists(), "this process still uses it"
+    (models / f"{'4' * 32}.arrays").unlink()
+    monkeypatch.setattr(store, "_in_use", set())
     store.stored(KEY, lambda: 1)
     assert {path.name for path in models.iterdir()} == {*theirs, f"{KEY}.arrays"}
 
