@@ -122,7 +122,7 @@ def _outcomes(
             for level, epsilon in enumerate(EPSILONS):
                 found[promise, epsilon][places] = both[:, level]
         best = [orders["coverage"].best(group, 10).tolist() for group in range(len(places))]
-        chances = terms.chances(orders["precision"].pairs(Rows.of_lists(best)))
+        chances = terms.chances(orders, Rows.of_lists(best))
         chances = chances.reshape(len(best), -1).mean(axis=1)
         rates = [np.isin(items, truth.relevant.row(at)).mean() for at, items in enumerate(best)]
         found["chance", 0][places] = np.column_stack([rates - chances, chances])

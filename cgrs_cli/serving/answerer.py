@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from functools import cache
 from itertools import chain, compress
 
@@ -59,7 +58,7 @@ class Answerer:
         def answer(batch: tuple[Terms, list[int]]) -> list[Advice]:
             return self._batch([parties[place] for place in batch[1]], batch[0], question)
 
-        with threads(None) if len(batches) > 1 else nullcontext():
+        with threads(None if len(batches) > 1 else 1):
             answers = chain(*parallel_map(answer, batches))
         found = dict(zip(chain(*(places for _, places in batches)), answers, strict=True))
         return [found[place] for place in range(len(parties))]
@@ -135,6 +134,6 @@ def _numbers(orders: Orders, lists: list[np.ndarray], terms: Terms) -> list[np.n
     columns = [
         orders["coverage"].pairs(items).scores,
         terms.p_values(orders[terms.p_value_order].pairs(items)),
-        terms.chances(orders["precision"].pairs(items)).round(6),
+        terms.chances(orders, items).round(6),
     ]
     return np.split(np.column_stack(columns), items.indptr[1:-1])

@@ -1,4 +1,4 @@
-"""From a score to the chance that the item is relevant, as seen in calibration groups."""
+"""From a score, or minus a rank, to the chance of relevance that calibration groups showed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,7 +29,12 @@ class Outcomes(NamedTuple):
     def of(cls, order: Order, relevant: Rows) -> "Outcomes":
         ends = np.unique(np.geomspace(1, order.scores.shape[1], _RANKS_KEPT).round().astype(int))
         counts = np.diff(ends, prepend=0)
-        scores = -np.sort(-order.scores)[:, ends - 1 - counts // 2]
+        ranks = ends - counts // 2
+        if order.by_rank:
+            candidates = np.count_nonzero(~np.isnan(order.scores), axis=1, keepdims=True)
+            scores = np.where(ranks <= candidates, -ranks, np.nan)
+        else:
+            scores = -np.sort(-order.scores)[:, ranks - 1]
         real = ~np.isnan(scores)
         return cls(
             scores[real], np.broadcast_to(counts, real.shape)[real], order.pairs(relevant).scores

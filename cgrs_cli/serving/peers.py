@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import derive, derive_many
 from cgrs_cli.protocol.cases import Cases
@@ -15,9 +14,6 @@ from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.protocol.sampling import draw_members
 from cgrs_cli.protocol.split import first_items
 from cgrs_cli.serving.guests import as_guests, joined
-
-ONE_IN = 20
-"""Members are alike if only one in so many random groups is more so."""
 
 
 class Part(NamedTuple):
@@ -37,7 +33,7 @@ class Profile(NamedTuple):
     newcomer_items: int = 0
     has_guests: bool = False
     alike: bool = False
-    """The members' histories are unusually similar."""
+    """The members are drawn to be similar."""
 
     @property
     def size(self) -> int:
@@ -79,12 +75,7 @@ class Peers:
 
     def cases(self, profile: Profile, kind: str, count: int, relevance: str) -> Cases:
         """Up to `count` groups of this profile."""
-        if profile.alike and kind == "random":
-            users = self.draw(profile, kind, count * ONE_IN)
-            found = likeness(self.known.rows, self.known.n_items, users)
-            users = users[np.sort(np.argsort(-found, kind="stable")[: len(users) // ONE_IN])]
-        else:
-            users = self.draw(profile, kind, count)
+        users = self.draw(profile, "similar" if profile.alike else kind, count)
         sources = Rows.of_lengths(np.full(len(users), profile.size), users.ravel())
         histories, members = self.known, sources
         if profile.newcomers and len(users):
@@ -126,21 +117,3 @@ class Peers:
             return few
         last = None if own.times is None else np.maximum.reduceat(own.times, own.rows.indptr[:-1])
         return as_guests(few, few.rows, list(few.user_ids), last, self.top_rating)
-
-
-@kernel
-def likeness(items: Rows, n_items: int, groups: np.ndarray) -> np.ndarray:
-    """The sum of the cosines between each group's members. `groups` has shape (groups, size)."""
-    totals, taste = np.zeros(len(groups)), np.zeros(n_items)
-    for group, members in enumerate(groups):
-        for user in members:
-            own = items.values[items.indptr[user] : items.indptr[user + 1]]
-            weight, overlap = max(len(own), 1) ** -0.5, 0.0
-            for item in own:
-                overlap += float(taste[item])
-                taste[item] += weight
-            totals[group] += overlap * weight
-        for user in members:
-            for item in items.values[items.indptr[user] : items.indptr[user + 1]]:
-                taste[item] = 0
-    return totals

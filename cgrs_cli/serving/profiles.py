@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.serving.peers import ONE_IN, Part, Peers, Profile, likeness
+from cgrs_cli.serving.peers import Part, Peers, Profile
 
 _LEVELS = 4
 """Histories are told apart by the quarter of the peers in which their length falls."""
@@ -16,6 +17,8 @@ _RANGES = (0, 0), (3, 3), (0, 1), (2, 3), (0, 3)
 _PEERS_A_LEVEL = 150
 _PEERS_A_MEMBER = 8
 _FEWEST_RETURNS = 50
+_ONE_IN = 20
+"""Members are alike if only one in so many random groups is more so."""
 
 
 class Members(NamedTuple):
@@ -36,8 +39,8 @@ class Profiler:
     def profiles(self, members: Members) -> tuple[Profile, ...]:
         """A promise must hold on each of these.
 
-        The first has all members carry on from their last item. If some have come back after a
-        pause before, a second has them do so again.
+        In the first, all members carry on from their last item. If they are unusually alike, so
+        are those of another. If some have come back after a pause, in another they do so again.
         """
         lengths = members.items.lengths
         is_new = members.is_guest | (lengths < self.shortest)
@@ -47,10 +50,12 @@ class Profiler:
             # Rounding down to a power of two keeps the profiles few, and errs on the safe side.
             few = 1 << newcomers[(len(newcomers) - 1) // 2].bit_length() >> 1
             profile = Profile(profile.parts, len(newcomers), few, bool(members.is_guest.any()))
-        first = profile._replace(alike=not newcomers and self._are_alike(members.items, profile))
+        profiles = [profile]
+        if not newcomers and len(usual) > 1 and self._are_alike(members.items, profile):
+            profiles.append(profile._replace(alike=True))
         if any(returned) and len(self.lengths) - self.peers.first_return >= _FEWEST_RETURNS:
-            return first, profile._replace(parts=self._parts(usual, returned))
-        return (first,)
+            profiles.append(profile._replace(parts=self._parts(usual, returned)))
+        return tuple(profiles)
 
     def _parts(self, lengths: list[int], returned: list[bool]) -> tuple[Part, ...]:
         """One or two members are each matched.
@@ -92,10 +97,28 @@ class Profiler:
     def _are_alike(self, items: Rows, profile: Profile) -> bool:
         known = self.peers.known
         if profile.parts not in self._alike_above:
-            drawn = self.peers.draw(profile, "random", 20 * ONE_IN)
-            found = np.sort(likeness(known.rows, known.n_items, drawn))
+            drawn = self.peers.draw(profile, "random", 20 * _ONE_IN)
+            found = np.sort(_likeness(known.rows, known.n_items, drawn))
             self._alike_above[profile.parts] = (
-                found[-len(found) // ONE_IN] if len(found) else np.inf
+                found[-len(found) // _ONE_IN] if len(found) else np.inf
             )
         everyone = np.arange(profile.size, dtype=np.uint32)[None]
-        return bool(likeness(items, known.n_items, everyone)[0] > self._alike_above[profile.parts])
+        return bool(_likeness(items, known.n_items, everyone)[0] > self._alike_above[profile.parts])
+
+
+@kernel
+def _likeness(items: Rows, n_items: int, groups: np.ndarray) -> np.ndarray:
+    """The sum of the cosines between each group's members. `groups` has shape (groups, size)."""
+    totals, taste = np.zeros(len(groups)), np.zeros(n_items)
+    for group, members in enumerate(groups):
+        for user in members:
+            own = items.values[items.indptr[user] : items.indptr[user + 1]]
+            weight, overlap = max(len(own), 1) ** -0.5, 0.0
+            for item in own:
+                overlap += float(taste[item])
+                taste[item] += weight
+            totals[group] += overlap * weight
+        for user in members:
+            for item in items.values[items.indptr[user] : items.indptr[user + 1]]:
+                taste[item] = 0
+    return totals

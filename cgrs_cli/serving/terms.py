@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgrs_cli.compute.rows import Rows
 from cgrs_cli.conformal.bounds import LossCurve, effective_groups
 from cgrs_cli.conformal.guarantees import GUARANTEES
 from cgrs_cli.conformal.orders import Order, Pairs
@@ -39,7 +40,9 @@ class Calibration(NamedTuple):
         truth = truth._replace(members=truth.members._replace(values=people))
 
         def visit(groups: slice, _: Queries, orders: Orders) -> None:
-            outcomes[groups.start] = Outcomes.of(orders["precision"], truth.relevant.part(groups))
+            outcomes[groups.start] = Outcomes.of(
+                _order_for_chances(orders), truth.relevant.part(groups)
+            )
 
         samples = samples_of(scorer, cases, promises, visit)
         enough = effective_groups(truth.members) >= _FEWEST_FOR_A_CHANCE
@@ -51,7 +54,7 @@ class Calibration(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """One promise, kept on each of one or two calibrations."""
+    """One promise, kept on each of a few calibrations."""
 
     calibrations: Sequence[Calibration]
     promise: str
@@ -105,9 +108,10 @@ class Terms:
         found = np.max([curve.p_values(pairs) for curve in self._curves], axis=0)
         return scale_odds(found, 1 / self.drift.of_epsilon).round(10)
 
-    def chances(self, pairs: Pairs) -> np.ndarray:
-        """For pairs from the order of `precision`."""
-        found = [calibration.chances.at(pairs.scores) for calibration in self.calibrations]
+    def chances(self, orders: Orders, items: Rows) -> np.ndarray:
+        """Beside `items.values`, where row `g` holds some candidates of group `g`."""
+        scores = _order_for_chances(orders).pairs(items).scores
+        found = [calibration.chances.at(scores) for calibration in self.calibrations]
         return self.drift.lowered(np.mean(found, axis=0))
 
     def epsilon_with_a_list(self, order: Order, group: int, epsilon: float) -> float | None:
@@ -123,3 +127,12 @@ class Terms:
     def _curves(self) -> list[LossCurve]:
         name = self.p_value_order
         return [one.samples[name].curve(GUARANTEES[name]) for one in self.calibrations]
+
+
+def _order_for_chances(orders: Orders) -> Order:
+    """The model's probability of relevance if it has one, or else the rank.
+
+    A method's own scores run higher for some groups than for others, which would skew chances.
+    """
+    order = orders["precision"]
+    return order._replace(by_rank=order.scores is orders["coverage"].scores)

@@ -6,9 +6,11 @@ import pytest
 
 from cgrs_cli import api
 from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.seeds import derive_many
 from cgrs_cli.config.loading import load_config
 from cgrs_cli.protocol.goal import Goal
 from cgrs_cli.protocol.histories import Histories
+from cgrs_cli.protocol.sampling import draw_members
 from cgrs_cli.serving.aim import Aim
 from cgrs_cli.serving.holdout import PAUSE, hold_out
 
@@ -117,6 +119,19 @@ def test_members_who_have_come_back_are_calibrated_on_returns(tmp_path):
     advisor = api.fit({"dataset": {"path": path}}, "popular")
     assert advisor.recommend([200], 1, 0.2).set_size < 25
     assert advisor.recommend([0], 1, 0.2).set_size > 250
+
+
+def test_members_who_are_alike_are_also_calibrated_on_similar_groups(forecast):
+    answerer = forecast[0].answerer
+    whole, shares = answerer.seating.whole, {}
+    for kind in ("random", "similar"):
+        groups = draw_members(whole, whole.population, kind, 3, derive_many(100, kind))
+        parties = [forecast[0].roster.party([whole.user_ids[u] for u in row]) for row in groups]
+        found = answerer.by_profiles(parties).items()
+        shares[kind] = (
+            sum(len(at) for profiles, at in found if any(p.alike for p in profiles)) / 100
+        )
+    assert shares["random"] < 0.25 and shares["similar"] > 0.8
 
 
 @pytest.mark.parametrize(
