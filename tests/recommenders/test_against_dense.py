@@ -73,8 +73,21 @@ def test_many_large_factors_do_not_overflow():
     np.testing.assert_allclose(scores, 1)
 
 
+def long_tail():
+    """Items of up to nine users, so that the counts of some probes stay below 4 and others not."""
+    rng = np.random.default_rng(0)
+    users = np.maximum(900 // np.arange(2, 3502), np.linspace(9, 1, 3500).astype(int))
+    appeal = np.log(np.arange(USERS) + 1)[:, None] - rng.gumbel(size=(USERS, len(users)))
+    consumed = appeal.argsort(axis=0).argsort(axis=0) < users
+    rows = Rows.of_lists([np.flatnonzero(row) for row in consumed])
+    return Histories(rows, None, ["u"] * USERS, ["i"] * len(users), seed=0)
+
+
 def test_p_values():
-    train, counts = data()[0], data()[1]["association"]
+    train = long_tail()
+    counts = (train.matrix().T @ train.matrix()).toarray().astype(float)
+    assert len(train.population) == USERS
+    assert set(counts[:2048, 2100:3000].max(axis=1)) >= {3, 4}
     model, queries = fitted(train, "cgrs").model, groups_of(train, *GROUPS)
     profiles, found = model.profiles(queries), model.score_groups(queries)
     is_probe, weights = model.draw_probes(profiles.items, queries.seeds), profiles.numerators(USERS)

@@ -21,6 +21,7 @@ from cgrs_cli.recommenders.paper.grs import Grs
 from cgrs_cli.recommenders.paper.statistics import Counts, count_row
 from cgrs_cli.recommenders.paper.virtual_user import Profiles
 
+_TILE = 1024
 Four = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -79,8 +80,8 @@ def _count_covered(
             for spare in range(len(four), 4):
                 for level in range(most + 1):
                     tables[spare, level] = 0
-            _look_up(tables, wide, out[group])
-            _look_up(tables, narrow, out[group, counts.wide.shape[1] :])
+            _look_up(tables, wide, out[group], np.int64(0), len(wide[0]))
+            _look_up_narrow(tables, narrow, out[group, counts.wide.shape[1] :])
 
 
 @kernel
@@ -139,10 +140,33 @@ def _tabulate(rows: np.ndarray, most: int, tables: np.ndarray) -> None:
 
 
 @kernel
-def _look_up(tables: np.ndarray, rows: Four, totals: np.ndarray) -> None:
+def _look_up(tables: np.ndarray, rows: Four, totals: np.ndarray, start: int, stop: int) -> None:
     a, b, c, d = rows
-    for o in range(len(a)):
+    for o in range(np.uint64(start), np.uint64(stop)):
         totals[o] += tables[0, a[o]] + tables[1, b[o]] + tables[2, c[o]] + tables[3, d[o]]
+
+
+@kernel
+def _look_up_narrow(tables: np.ndarray, rows: Four, totals: np.ndarray) -> None:
+    """In most tiles of a long tail no count passes 3, so four fit in a byte, for one look-up."""
+    (a, b, c, d), n_items = rows, len(totals)
+    head = min(2 * _TILE, n_items)  # These are too popular to be worth a try.
+    joint, codes = np.empty(256, np.uint32), np.empty(_TILE, np.uint8)
+    for code in range(256 if n_items > head else 0):
+        first = tables[0, code & 3] + tables[1, code >> 2 & 3]
+        joint[code] = first + tables[2, code >> 4 & 3] + tables[3, code >> 6]
+    _look_up(tables, rows, totals, np.int64(0), head)
+    for start in range(head, n_items, _TILE):
+        length, bits = min(_TILE, n_items - start), np.uint8(0)
+        for place in range(length):
+            o = np.uint64(start + place)
+            codes[place] = a[o] | b[o] << 2 | c[o] << 4 | d[o] << 6
+            bits = np.uint8(bits | a[o] | b[o] | c[o] | d[o])
+        if bits > 3:
+            _look_up(tables, rows, totals, start, start + length)
+            continue
+        for place in range(length):
+            totals[np.uint64(start + place)] += joint[codes[place]]
 
 
 @kernel
