@@ -10,7 +10,7 @@ import numpy as np
 
 from cgrs_cli.errors import CgrsError
 from cgrs_cli.protocol.histories import Histories
-from cgrs_cli.recommenders.baselines.ridge import between
+from cgrs_cli.recommenders.baselines.ridge import FEW_USERS, between
 from cgrs_cli.recommenders.blend.activity import Activity
 from cgrs_cli.recommenders.blend.examples import Examples
 from cgrs_cli.recommenders.blend.learning import learn_consumption, learn_ratings
@@ -27,7 +27,8 @@ class Blend(MemberModel):
         self.max_items = max_items
 
     def memory(self, users: int, items: int, pairs: int) -> int:
-        return 24 * min(items, self.max_items) ** 2 + 100 * pairs + 3_000 * min(pairs, ENOUGH_HELD)
+        side = min(items, self.max_items, 2 * users if users <= FEW_USERS else items)
+        return 24 * side**2 + 30 * pairs + 3_000 * min(pairs, ENOUGH_HELD)
 
     def fit(self, train: Histories) -> None:
         self.goal, lessons = train.goal, rehearse(train, self.max_items)
