@@ -19,14 +19,15 @@ from cgrs_cli.compute.seeds import derive_many
 from cgrs_cli.conformal.orders import Pairs
 
 _SUMMING_ERROR = 1e-7  # in groups: sums of losses that are this close to the budget equal it
-_REUSES = 5
+_REUSES, _CONFIDENT_REUSES = 5, 3
 
 
-def effective_groups(members: Rows, worst_member: bool = False) -> int:
+def effective_groups(members: Rows, worst_member: bool = False, confident: bool = False) -> int:
     """What groups that share members are worth, in independent ones.
 
     G distinct groups of mean size g, drawn from V people, count as min(G, V, 5 × (⌊V/g⌋ − 1)).
     This is a rule from trials, not a theorem. Groups that share no member all count.
+    A `confident` bound rests on the spread of the mean loss too, and takes 3 in place of 5.
 
     Where a loss is that of the `worst_member`, one person can decide it for every group that they
     are in. There V/g is also at most G over the busiest person's groups, less what chance adds.
@@ -40,7 +41,8 @@ def effective_groups(members: Rows, worst_member: bool = False) -> int:
     busiest = np.bincount(codes).max()
     if worst_member and (beyond_chance := busiest - 3 * np.sqrt(busiest)) > 0:
         disjoint = min(disjoint, int(filled.sum() / beyond_chance))
-    return min(distinct, len(people), _REUSES * (disjoint - 1))
+    reuses = _CONFIDENT_REUSES if confident else _REUSES
+    return min(distinct, len(people), reuses * (disjoint - 1))
 
 
 def too_few(groups: int, epsilon: float) -> bool:

@@ -11,7 +11,7 @@ from cgrs_cli.conformal.probabilities import Probabilities
 from cgrs_cli.conformal.tally import Tally
 from cgrs_cli.conformal.truth import Truth
 
-MAX_LENGTH = 50
+USUAL_MAX_LENGTH = 50
 
 
 class Guarantee(NamedTuple):
@@ -27,6 +27,8 @@ class Guarantee(NamedTuple):
     """The method's own order is cut by rank, not by score."""
     by_popularity: bool = False
     """The promise can be kept within each band of items."""
+    about_members: bool = False
+    """Its loss needs each member's own relevant items."""
     worst_member: bool = False
     """One member alone can decide a group's loss."""
 
@@ -35,7 +37,7 @@ class Guarantee(NamedTuple):
         scores: np.ndarray,
         seeds: np.ndarray,
         probabilities: Probabilities | None = None,
-        max_length: int = MAX_LENGTH,
+        max_length: int = USUAL_MAX_LENGTH,
     ) -> Order:
         """From a method's own `scores`, of shape (groups, items), and its probabilities if any."""
         if probabilities is not None and self.scores_from is not None:
@@ -60,6 +62,7 @@ _GUARANTEES = [
         losses.worst_miss_rate_steps,
         Probabilities.share_of_members,
         by_popularity=True,
+        about_members=True,
         worst_member=True,
     ),
     Guarantee(
@@ -69,6 +72,7 @@ _GUARANTEES = [
         losses.unserved_share_steps,
         Probabilities.greedy_gains,
         by_rank=True,
+        about_members=True,
     ),
     Guarantee(
         "precision",

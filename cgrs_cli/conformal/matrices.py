@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.compute.seeds import derive_many
-from cgrs_cli.conformal.guarantees import GUARANTEES, MAX_LENGTH, Guarantee
+from cgrs_cli.compute.seeds import derive_many, generator
+from cgrs_cli.conformal.guarantees import GUARANTEES, USUAL_MAX_LENGTH, Guarantee
 from cgrs_cli.conformal.orders import Order
 from cgrs_cli.conformal.probabilities import Probabilities
 from cgrs_cli.conformal.rule import Rule
@@ -24,8 +24,9 @@ class MatrixRule:
     rule: Rule
     strata: list[object] | None
     max_length: int
-    seed: int
     from_probabilities: bool
+    ties: np.random.Generator
+    """Every call draws new keys. With the same ones, a random cut would always fall one way."""
 
     @property
     def sentence(self) -> str:
@@ -46,7 +47,7 @@ class MatrixRule:
             )
         if (strata is None) != (self.strata is None):
             raise UsageError("give strata both to calibrate and to lists, or to neither")
-        seeds = derive_many(len(values), self.seed, "lists")
+        seeds = self.ties.integers(2**64, size=len(values), dtype=np.uint64)
         order = _order(self.rule.guarantee, values, seeds, self.max_length)
         return self.rule.lists(order, strata=_numbers(strata, self.strata, len(values)))
 
@@ -60,7 +61,7 @@ def calibrate(
     delta: float | None = None,
     strata: ArrayLike | None = None,
     members: ArrayLike | None = None,
-    max_length: int = MAX_LENGTH,
+    max_length: int = USUAL_MAX_LENGTH,
     seed: int = 0,
 ) -> MatrixRule:
     """Calibrate a guarantee on groups that the model was not fitted to.
@@ -78,13 +79,18 @@ def calibrate(
     values, chosen = _array(scores, "scores"), GUARANTEES[guarantee]
     seeds = derive_many(len(values), seed, "calibration")
     order = _order(chosen, values, seeds, max_length)
-    truth = _truth(_array(relevant, "relevant"), ~np.isnan(order.scores), members)
+    wanted = _array(relevant, "relevant")
+    if chosen.about_members and wanted.ndim == 2 and (values.ndim == 3 or members is not None):
+        raise UsageError(
+            f"{guarantee} is about members, so relevant needs the shape (groups, members, items)"
+        )
+    truth = _truth(wanted, ~np.isnan(order.scores), members)
     labels = None if strata is None else np.unique(np.asarray(strata)).tolist()
     parts = Strata(_numbers(strata, labels, len(values)), len(labels or [0]))
     rule = Rule.calibrate(
         chosen, Sample(Placed.of(order, truth), truth, seeds), [epsilon], delta, parts
     )
-    return MatrixRule(rule, labels, max_length, seed, values.ndim == 3)
+    return MatrixRule(rule, labels, max_length, values.ndim == 3, generator(seed, "lists"))
 
 
 def _array(given: ArrayLike, name: str) -> np.ndarray:

@@ -44,10 +44,10 @@ class Rule:
         groups = np.empty(shape, np.int64)
         for cell in np.ndindex(shape):
             chosen = masks[cell[0]][cell[1]]
-            if guarantee.steps is None:
-                found, groups[cell] = sample.tested_thresholds(chosen, levels, delta or DELTA)
+            if delta and guarantee.steps is None:
+                found, groups[cell] = sample.tested_thresholds(chosen, levels, delta)
             else:
-                curve = sample.curve(guarantee, chosen)
+                curve = sample.curve(guarantee, chosen, confident=bool(delta))
                 found = (
                     curve.with_confidence(levels, delta) if delta else curve.risk_control(levels)
                 )

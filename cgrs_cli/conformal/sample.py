@@ -40,7 +40,9 @@ class Sample(NamedTuple):
     seeds: np.ndarray
     """Shape (groups,): the betting test takes the groups in the order of these."""
 
-    def curve(self, guarantee: Guarantee, chosen: np.ndarray | None = None) -> LossCurve:
+    def curve(
+        self, guarantee: Guarantee, chosen: np.ndarray | None = None, confident: bool = False
+    ) -> LossCurve:
         """For a monotone loss. `chosen` marks the values of `placed.items` that count."""
         assert guarantee.steps is not None
         rising = self._rising(chosen)
@@ -50,7 +52,7 @@ class Sample(NamedTuple):
             Pairs.concatenate([least, pairs]),
             self._shuffled_groups(rising),
             guarantee.steps(self.truth, rising),
-            effective_groups(self._served_members(chosen), guarantee.worst_member),
+            effective_groups(self._served_members(chosen), guarantee.worst_member, confident),
         )
 
     def tested_thresholds(
@@ -77,7 +79,7 @@ class Sample(NamedTuple):
         losses = wrong / np.where(lengths, lengths, np.nan)
         counted = np.isin(np.arange(len(self.seeds)), self.placed.items.owners()[falling])
         members = self._served_members(self.truth.relevant.repeat(counted))
-        effective = effective_groups(members)
+        effective = effective_groups(members, confident=True)
         passed = [learn_then_test(losses, effective, epsilon, delta) for epsilon in epsilons]
         tested = Pairs.concatenate([Pairs.above([np.inf]), self.placed.pairs.take(falling[lasts])])
         return tested.take(passed), effective

@@ -13,7 +13,6 @@ from cgrs_cli.compute.rows import Rows
 POPULARITY = ("head", "middle", "tail")
 ACTIVITY = ("light", "middle", "heavy")
 BAND_GROUPS = 50
-_FEWEST_ACROSS_A_GAP = 20
 
 
 class Strata(NamedTuple):
@@ -55,27 +54,27 @@ def activity_cuts(activity: np.ndarray) -> np.ndarray:
     return np.quantile(activity, [1 / 3, 2 / 3], method="lower") if len(activity) else np.zeros(2)
 
 
-def size_bands(sizes: np.ndarray, halves: np.ndarray) -> list[tuple[int, int]]:
+def size_bands(sizes: np.ndarray, halves: np.ndarray, widest: float = 2) -> list[tuple[int, int]]:
     """Bands of sizes, as the least and the largest, each with BAND_GROUPS groups in both halves.
 
-    Sizes that lie more than a factor of two apart behave too differently to share a threshold.
-    There, fewer groups make a band of their own.
+    The largest size of a band is at most `widest` times its least, even if that leaves it fewer
+    groups. In a wider band, many small groups would hide a few large ones that miss far more.
 
-    >>> sizes = np.repeat([2, 3, 4, 20], [300, 90, 30, 60])
-    >>> size_bands(sizes, np.arange(480) % 2)
+    >>> sizes = np.repeat([2, 3, 4, 20], [300, 90, 30, 6])
+    >>> size_bands(sizes, np.arange(426) % 2)
     [(2, 2), (3, 4), (20, 20)]
     """
-    distinct = np.unique(sizes).tolist()
 
-    def groups(least: int, largest: int) -> int:
-        return np.bincount(halves[(sizes >= least) & (sizes <= largest)], minlength=2).min()
+    def is_full(least: int, largest: int) -> bool:
+        inside = halves[(sizes >= least) & (sizes <= largest)]
+        return bool(np.bincount(inside, minlength=2).min() >= BAND_GROUPS)
 
-    starts = distinct[:1]
-    for smaller, size in pairwise(distinct):
-        enough = _FEWEST_ACROSS_A_GAP if size > 2 * smaller else BAND_GROUPS
-        if min(groups(starts[-1], smaller), groups(size, distinct[-1])) >= enough:
-            starts.append(size)
-    return [
-        (start, max(size for size in distinct if size < stop))
-        for start, stop in pairwise([*starts, sizes.max(initial=0) + 1])
-    ]
+    grown: list[tuple[int, int]] = []
+    for size in np.unique(sizes).tolist():
+        joins = grown and not is_full(*grown[-1]) and size <= widest * grown[-1][0]
+        grown.append((grown.pop()[0] if joins else size, size))
+    bands: list[tuple[int, int]] = []
+    for least, largest in grown:
+        joins = bands and not is_full(least, largest) and largest <= widest * bands[-1][0]
+        bands.append((bands.pop()[0] if joins else least, largest))
+    return bands

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from cgrs_cli.compute.threads import parallel_map, slices
-from cgrs_cli.conformal.guarantees import GUARANTEES, MAX_LENGTH
+from cgrs_cli.compute.threads import parallel_map
+from cgrs_cli.conformal.guarantees import GUARANTEES, USUAL_MAX_LENGTH
 from cgrs_cli.conformal.orders import Order
 from cgrs_cli.conformal.rule import Rule
 from cgrs_cli.conformal.sample import Placed, Sample
@@ -21,7 +21,7 @@ class Promises(NamedTuple):
     guarantees: Sequence[str]
     epsilons: Sequence[float]
     delta: float | None = None
-    max_length: int = MAX_LENGTH
+    max_length: int = USUAL_MAX_LENGTH
 
 
 Orders = dict[str, Order]
@@ -43,8 +43,12 @@ def orders_of(scorer: Scorer, queries: Queries, relevance: str, promises: Promis
 
 def batches(scorer: Scorer, queries: Queries) -> list[slice]:
     """The pieces in which to score these queries. They never depend on the number of threads."""
-    size = -(-len(queries.members.values) // max(len(queries), 1))
-    return slices(len(queries), scorer.batch_length(max(size, 1), queries.histories.n_items))
+    pieces, sizes, n_items, start = [], queries.sizes, queries.histories.n_items, 0
+    while start < len(sizes):
+        largest = sizes[start : start + scorer.batch_length(sizes[start], n_items)].max()
+        pieces.append(slice(start, min(start + scorer.batch_length(largest, n_items), len(sizes))))
+        start = pieces[-1].stop
+    return pieces
 
 
 def samples_of(

@@ -1,7 +1,7 @@
 """Evaluating one scorer on one kind and size of group: its metrics, and each guarantee."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,8 @@ class Measured(NamedTuple):
     """Shape (cases, epsilons): how much of those lists each ε takes, for `hit` and `precision`."""
     rules: list[dict[str, Rule]]
     """The rules that were applied to each half."""
+    strata: list[np.ndarray]
+    """For each half, the stratum of each of its cases."""
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,32 @@ class Evaluation:
 
         Those rules come from the tested cases themselves, unless `calibrating` gives others.
         """
+        if tested.by_group is None:
+            return self._of_cases(scorer, tested, calibrating, advance)
+        ranking_only = replace(self, promises=Promises(["coverage"], self.promises.epsilons))
+        rows = ranking_only._of_cases(scorer, tested, None, advance)
+        groups = self._of_cases(scorer, tested.by_group, None, lambda groups: None)
+        return _with_guarantees_of(groups, rows, tested.cases.queries.numbers)
+
+    def _of_cases(
+        self,
+        scorer: Scorer,
+        tested: Halves,
+        calibrating: Halves | None,
+        advance: Callable[[int], object],
+    ) -> Measured:
         cuts, promises = Cuts.of(tested, self.listed), self.promises
         depth = max([k for k in self.cutoffs if k <= SHORT_CUTOFF], default=1)
         halves = [
             Half(
-                *(scorer, cases, promises, cuts.strata(cases, self.by).of_groups, cuts.bands),
-                *(depth, self.export_depth, advance),
+                scorer,
+                cases,
+                promises,
+                strata=cuts.strata(cases, self.by).of_groups,
+                bands=cuts.bands,
+                depth=depth,
+                export_depth=self.export_depth,
+                advance=advance,
             )
             for cases in tested.parts
         ]
@@ -71,10 +93,10 @@ class Evaluation:
             rules = calibrate(scorer, cases, promises, cuts.strata(cases, self.by), visit)
             halves[1 - half].rules = rules
         batches = [batch for half in halves for batch in half.finish()]
-        return self._gathered(tested, batches, cuts, [half.rules or {} for half in halves])
+        return self._gathered(tested, batches, cuts, halves)
 
     def _gathered(
-        self, tested: Halves, batches: list[Batch], cuts: Cuts, rules: list[dict[str, Rule]]
+        self, tested: Halves, batches: list[Batch], cuts: Cuts, halves: list[Half]
     ) -> Measured:
         """The batches come one half after the other, and are put back in the order of the cases."""
         cases, answers = tested.half_by_half
@@ -98,7 +120,8 @@ class Evaluation:
             slices,
             {name: [rows[case] for case in back] for name, rows in lists.items()},
             {name: tallies[name].within().length[back] for name in lists if name != RANKING},
-            rules,
+            [half.rules or {} for half in halves],
+            [half.strata for half in halves],
         )
 
     def _sets(self, tallies: dict[str, Tally], cases: int) -> Iterator[tuple[str, np.ndarray]]:
@@ -110,3 +133,21 @@ class Evaluation:
                 missed, sizes = miss_rate(whole), whole.length
             for what, table in (("miss_rate", missed), ("set_size", sizes)):
                 yield from ((f"{sets}_{what}@{e}", table[:, at]) for at, e in enumerate(epsilons))
+
+
+def _with_guarantees_of(groups: Measured, rows: Measured, numbers: np.ndarray | None) -> Measured:
+    """The rankings of test rows, with the lists of their groups. `numbers` has each row's group.
+
+    A group's sets stand in its first row alone, so that their means are over groups.
+    """
+    assert numbers is not None
+    _, firsts, group_of = np.unique(numbers, return_index=True, return_inverse=True)
+    is_first = np.isin(np.arange(len(numbers)), firsts)
+    sets = {
+        name: np.where(is_first, values[group_of], np.nan)
+        for name, values in groups.columns.items()
+        if name.partition("_")[0] in SETS
+    }
+    lists = {name: [own[group] for group in group_of] for name, own in groups.lists.items()}
+    lengths = {name: values[group_of] for name, values in groups.lengths.items()}
+    return groups._replace(columns=rows.columns | sets, lists=lists | rows.lists, lengths=lengths)

@@ -93,12 +93,8 @@ class Rankings:
         cutoffs: Sequence[int],
         graded: bool = False,
     ) -> None:
-        self._cases, self._answers, self._all, self._graded = (
-            cases,
-            answers,
-            standings.ranks,
-            graded,
-        )
+        self._cases, self._answers, self._graded = cases, answers, graded
+        self._all = standings.ranks
         self.cutoffs, train = np.array(cutoffs), cases.queries.histories
         self.short_cutoffs = [k for k in cutoffs if k <= standings.best.shape[1]]
         self.best = standings.best if self.short_cutoffs else None

@@ -25,14 +25,13 @@ class Cuts(NamedTuple):
 
     @classmethod
     def of(cls, halves: Halves, listed: bool) -> "Cuts":
-        cases = halves.cases
-        queries, distinct = cases.queries, np.arange(len(cases))
-        if queries.numbers is not None:  # A group with several test rows counts once.
-            distinct = np.unique(queries.numbers, return_index=True)[1]
+        cases, queries = halves.cases, halves.cases.queries
+        # A group's own test items do not pile up with its size, as its members' do.
+        widest = 2 if queries.numbers is None else np.inf
         return cls(
             strata.popularity_bands(queries.histories.support),
             strata.activity_cuts(cases.activity),
-            strata.size_bands(queries.sizes[distinct], halves.half_of[distinct]) if listed else [],
+            strata.size_bands(queries.sizes, halves.half_of, widest) if listed else [],
         )
 
     def strata(self, cases: Cases, by: Sequence[str]) -> Strata:

@@ -23,6 +23,8 @@ class Listing(NamedTuple):
     cases: int
     own_histories: bool
     test_file: bool
+    timed: bool
+    """What is split has times: the groups' own items, or else their members'."""
     audit: dict[str, int]
     notes: list[str]
 
@@ -57,7 +59,8 @@ class Point:
             by_row = groups.negatives if candidates == "listed" else None
             cases = len(groups.ids) if by_row is None else len(by_row.lengths)
             files = groups.train is not None, groups.test is not None
-            listing = Listing(groups.checksum, cases, *files, groups.audit, groups.notes)
+            timed = (groups.train or data).times is not None
+            listing = Listing(groups.checksum, cases, *files, timed, groups.audit, groups.notes)
         return cls(variant, data.description, listing, candidates)
 
     @property
@@ -92,6 +95,9 @@ class Point:
         """Whether all repeats have the same training and test data, and redraw only the rest."""
         split, given = self.config.split, self.listing and self.listing.test_file
         if split.kind == "global-time" and not split.step:
+            return True
+        # A split by time differs only in ties, and listed groups are not drawn anew either.
+        if self.listing and self.listing.timed and split.kind in ("temporal", "leave-one-out"):
             return True
         return bool(self.config.dataset.test or given) and split.validation is None
 

@@ -10,6 +10,11 @@ from cgrs_cli.compute.rows import Rows
 from cgrs_cli.evaluation.evaluate import Measured
 from cgrs_cli.protocol.cases import Halves
 
+NO_LIST = (
+    "At some ε, calibration could not back the promise of precision, so some groups get no list: "
+    "see `answered` in guarantees.csv."
+)
+
 
 class Roster(NamedTuple):
     """Who is in the groups of one kind and size."""
@@ -88,17 +93,22 @@ def _as_rows(lists: list[np.ndarray]) -> Rows:
 
 
 def _shortfalls(measured: Measured) -> Iterator[str]:
-    """A sentence for each guarantee whose sets hold every candidate at some ε, in some stratum."""
+    """A sentence for each guarantee whose lists say nothing at some ε, in some stratum."""
     for name, first in measured.rules[0].items():
         both = [rules[name] for rules in measured.rules]
-        short = [
+        short = ", ".join(
             str(epsilon)
             for level, epsilon in enumerate(first.epsilons)
-            if any(rule.is_vacuous(level).any() for rule in both)
-        ]
-        if short and first.guarantee.steps:
-            where = " in some strata" if first.groups.size > 1 else ""
-            yield (
-                f"There are too few independent calibration groups{where} for ε = "
-                f"{', '.join(short)}: there, calibrated sets hold every candidate."
+            if any(
+                rule.is_vacuous(level)[strata].any()
+                for rule, strata in zip(both, measured.strata, strict=True)
             )
+        )
+        where = " in some strata" if first.groups.size > 1 else ""
+        if short and first.guarantee.steps:
+            yield (
+                f"There are too few independent calibration groups{where} for ε = {short}: there, "
+                "calibrated sets hold every candidate."
+            )
+        elif short:
+            yield NO_LIST

@@ -61,10 +61,8 @@ def find_answers(queries: Queries, test: Histories, sources: Rows, relevance: st
         truth = Truth(rows(len(batch)), members, rows(len(members.values)))
         flags = np.empty(room, bool), np.empty(room, bool), np.empty(room)
         out = Answers(rows(len(batch)), *flags, rows(len(members.values)), truth)
-        _fill(
-            *(own.rows, own.liked, own.disliked, ratings, batch.candidates),
-            *(votes_needed(batch.sizes, relevance), relevance == "no-misery", out),
-        )
+        needed, no_misery = votes_needed(batch.sizes, relevance), relevance == "no-misery"
+        _fill(own.rows, own.liked, own.disliked, ratings, batch.candidates, needed, no_misery, out)
         truth = Truth(truth.relevant.trimmed(), members, truth.own.trimmed())
         used = [flag[: out.items.indptr[-1]] for flag in flags]
         return Answers(out.items.trimmed(), used[0], used[1], used[2], out.liked.trimmed(), truth)

@@ -67,6 +67,9 @@ class Halves:
     redraws: int = 0
     """Cases that had no relevant item, and were drawn again or left out."""
     notes: tuple[str, ...] = ()
+    by_group: "Halves | None" = None
+    """Where the cases are test rows: their groups, in rising order, each with all of its test
+    items. A guarantee is about a group's one list, so it is calibrated and judged on these."""
 
     @cached_property
     def parts(self) -> tuple[Cases, Cases]:

@@ -46,7 +46,13 @@ def listed_halves(
     half_of[dealt] = np.arange(len(dealt)) % 2
     kept = kept[half_of[groups[kept]] >= 0]
     names = [ids[case] for case in kept]
-    return Halves(cases.take(kept), names, half_of[groups[kept]], redraws, tuple(notes))
+    halves = Halves(cases.take(kept), names, half_of[groups[kept]], redraws, tuple(notes))
+    if len(np.unique(groups[kept])) == len(kept):
+        return halves
+    whole, groups, ids = _all_cases(replace(split, negatives=None), listed, relevance)
+    kept = np.flatnonzero(half_of[groups] >= 0)
+    by_group = Halves(whole.take(kept), [ids[case] for case in kept], half_of[groups[kept]])
+    return replace(halves, by_group=by_group)
 
 
 def _all_cases(

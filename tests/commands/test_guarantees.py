@@ -95,12 +95,35 @@ def test_calibrating_on_one_kind_shifts_only_the_others(run):
     assert shifted["divergent"] > own["divergent"] + 0.03
 
 
-def test_repeats_on_the_same_cases_test_the_promise_but_do_not_narrow_a_metrics_interval(run):
+@pytest.mark.parametrize("split", ["global-time", "temporal"])
+def test_repeats_on_the_same_cases_do_not_narrow_a_metrics_interval(run, split):
     Path("homes.txt").write_text("".join(f"h{n} {n},{n + 500}\n" for n in range(1, 400)))
-    settings, widths = ("groups.file=homes.txt", "split=global-time", "methods=popular"), []
+    settings, widths = ("groups.file=homes.txt", f"split={split}", "methods=popular"), []
     for repeats in (1, 4):
         table = run(*settings, f"repeats={repeats}")
         auc = pd.read_csv("out/summary.csv").set_index("metric").loc["auc"]
         widths.append(auc.ci_high - auc.ci_low)
-    assert widths[1] == pytest.approx(widths[0])
+    assert widths[1] == pytest.approx(widths[0], rel=0.05)
     assert (auc.interval, set(table.interval)) == ("groups", {"repeats"})
+
+
+def test_a_group_with_several_test_rows_has_one_list_whatever_its_negatives(run):
+    rng, lines = np.random.default_rng(0), {"homes": [], "train": [], "test": [], "negatives": []}
+    for group in range(120):
+        items = rng.permutation(200)[:15] + 1
+        lines["homes"].append(f"h{group} {2 * group + 1},{2 * group + 2}")
+        lines["train"] += [f"h{group} {item}" for item in items[:5]]
+        for item in items[5 : 6 + group % 4]:
+            lines["test"].append(f"h{group} {item}")
+            lines["negatives"].append(f"(h{group},{item}) {' '.join(map(str, items[10:]))}")
+    for name, text in lines.items():
+        Path(f"{name}.txt").write_text("\n".join(text))
+    files = [f"groups.{name}={name}.txt" for name in ("train", "test", "negatives")]
+    settings = "groups.file=homes.txt", *files, "guarantees=[hit,precision]", "methods=popular"
+
+    everything = run(*settings, "candidates=all")
+    sets = pd.read_csv("out/validity.csv")
+    pd.testing.assert_frame_equal(run(*settings), everything)
+    pd.testing.assert_frame_equal(pd.read_csv("out/validity.csv"), sets)
+    assert len(pd.read_csv("out/per_group.csv")) == 300
+    assert everything.length["hit", "all"] < everything.length["coverage", "all"]

@@ -54,6 +54,7 @@ def test_sparse_relevance_and_items_that_are_no_candidates():
         ({"scores": SCORES[0]}, "shape"),
         ({"scores": CHANCES * 2}, "probabilities"),
         ({"relevant": RELEVANT[:50]}, "100 groups and 30 items"),
+        ({"guarantee": "hit", "scores": CHANCES, "relevant": RELEVANT[:, 0]}, "about members"),
         ({"strata": [1, 2]}, r"shape \(100,\)"),
         ({"members": np.zeros((100, 2))}, "members should have"),
     ],
@@ -61,6 +62,14 @@ def test_sparse_relevance_and_items_that_are_no_candidates():
 def test_bad_arguments_are_named(change, message):
     with pytest.raises(CgrsError, match=message):
         conformal.calibrate(**{"scores": SCORES, "relevant": RELEVANT} | change)
+
+
+def test_asking_for_one_group_at_a_time_keeps_the_promise():
+    # The first item is a hit for 75% of the groups, so 60% of the lists need the second too.
+    scores, relevant = np.tile([2.0, 1.0], (2000, 1)), np.eye(2)[np.arange(2000) % 4 // 3]
+    rule = conformal.calibrate(scores, relevant, "hit", 0.1)
+    lengths = [len(rule.lists(scores[:1])[0]) for _ in range(400)]
+    assert np.mean(lengths) == pytest.approx(1.6, abs=0.1)
 
 
 def test_lists_refuse_what_the_rule_was_not_calibrated_on():

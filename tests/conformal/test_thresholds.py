@@ -138,6 +138,17 @@ def test_groups_that_share_members_count_for_fewer(groups, size, people, expecte
     assert effective_groups(Rows.of_lists(members)) == expected
 
 
+@pytest.mark.parametrize(
+    ("guarantee", "delta", "expected"),
+    [("coverage", None, 45), ("coverage", 0.1, 27), ("precision", None, 27)],
+)
+def test_a_promise_with_confidence_reuses_members_less(guarantee, delta, expected):
+    members = np.random.default_rng(0).random((200, 100)).argsort()[:, :10]
+    ones = np.ones((200, 1))
+    found = conformal.calibrate(ones, ones, guarantee, delta=delta, members=members)
+    assert found.rule.groups.item() == expected
+
+
 def test_one_member_in_most_groups_leaves_little_evidence_about_the_worst_served():
     scores, relevant = np.ones((200, 1)), np.ones((200, 2, 1))
     members = np.array([(0 if g < 100 else 1000 + g, 1 + g) for g in range(200)])
