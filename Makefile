@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 DATASETS ?= ml100k ml-latest-small ml1m personality2018 ml10m ml20m ml25m ml32m ml-latest
-STUDIES ?= methods aggregations group-kinds temporal virtual-users statistics
+BENCHMARKS ?= mafengwo camra2011 weeplaces
+STUDIES ?= methods guarantees ratings forecasting aggregations group-kinds temporal virtual-users statistics
 
 BIN := $(VENV)/bin
 CGRS := $(BIN)/cgrs
 
-.PHONY: help install demo test lint reproduce studies published bench
+.PHONY: help install demo test lint reproduce studies groups published figures bench
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
@@ -48,24 +49,41 @@ studies: install ## run and report the comparisons in configs/studies
 	$(CGRS) run $(STUDIES:%=configs/studies/%.yaml)
 	for name in $(STUDIES); do $(CGRS) report results/$$name || exit 1; done
 
-# ML1M=path/to/ratings.dat reads MovieLens 1M from a file in place of the release.
-PUBLISH = $(CGRS) run configs/studies/methods.yaml --out results/unpublished/$(1) --set name=$(1)
-PUBLISHED := ml100k ml100k-temporal ml-latest-small ml1m
-FIGURES := ndcg-10-by-size.png set-size-by-size.png miss-rate-by-epsilon.png
+groups: install ## run and report the benchmarks with real groups
+	$(CGRS) run $(BENCHMARKS:%=configs/%.yaml) --set repeats=5
+	for name in $(BENCHMARKS); do $(CGRS) report results/$$name || exit 1; done
 
-published: install ## regenerate results/published
-	$(call PUBLISH,ml100k)
-	$(call PUBLISH,ml100k-temporal) --set split.kind=temporal
-	$(call PUBLISH,ml-latest-small) --set dataset.name=ml-latest-small
-	$(call PUBLISH,ml1m) --set dataset.name=ml-1m $(if $(ML1M),--set dataset.path=$(ML1M))
-	$(CGRS) report results/unpublished/ml100k
-	for name in $(PUBLISHED); do \
-		mkdir -p results/published/$$name && \
-		(cd results/unpublished/$$name && cp summary.csv validity.csv manifest.json ../../published/$$name) \
-		|| exit 1; \
+# Each published folder, with the config and the settings that make it.
+# ML1M=path/to/ratings.dat reads MovieLens 1M from a file in place of the release.
+ON_1M = --set dataset.name=ml-1m $(if $(ML1M),--set dataset.path=$(ML1M))
+ON_SMALL = --set dataset.name=ml-latest-small
+run.ml100k = configs/studies/methods.yaml
+run.ml100k-temporal = $(run.ml100k) --set split.kind=temporal
+run.ml-latest-small = $(run.ml100k) $(ON_SMALL)
+run.ml1m = $(run.ml100k) $(ON_1M)
+run.ml100k-guarantees = configs/studies/guarantees.yaml
+run.ml1m-guarantees = $(run.ml100k-guarantees) $(ON_1M)
+run.ml100k-ratings = configs/studies/ratings.yaml
+run.ml100k-forecasting = configs/studies/forecasting.yaml
+run.ml-latest-small-forecasting = $(run.ml100k-forecasting) $(ON_SMALL)
+run.mafengwo = configs/mafengwo.yaml --set repeats=5
+run.camra2011 = configs/camra2011.yaml --set repeats=5
+run.weeplaces = configs/weeplaces.yaml --set repeats=5
+PUBLISHED := $(sort $(patsubst run.%,%,$(filter run.%,$(.VARIABLES))))
+
+publish-%: install
+	$(CGRS) run $(run.$*) --set name=$* --out results/unpublished/$*
+	mkdir -p results/published/$*
+	cd results/unpublished/$* && cp summary.csv validity.csv guarantees.csv manifest.json ../../published/$*
+
+published: $(PUBLISHED:%=publish-%) ## regenerate results/published
+	$(MAKE) figures
+
+figures: install
+	$(CGRS) report results/published/ml100k-guarantees --reference blend --full --out results/unpublished/report
+	for name in results/published/figures/*.png; do \
+		cp results/unpublished/report/figures/$${name##*/} $$name || exit 1; \
 	done
-	mkdir -p results/published/figures
-	cd results/unpublished/ml100k/report/figures && cp $(FIGURES) ../../../../published/figures
 
 $(VENV)-bench/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(VENV)-bench
