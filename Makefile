@@ -51,7 +51,7 @@ studies: install ## run and report the comparisons in configs/studies
 
 groups: install ## run and report the benchmarks with real groups
 	$(CGRS) run $(BENCHMARKS:%=configs/%.yaml) --set repeats=5
-	for name in $(BENCHMARKS); do $(CGRS) report results/$$name || exit 1; done
+	for name in $(BENCHMARKS); do $(CGRS) report results/$$name --reference blend || exit 1; done
 
 # Each published folder, with the config and the settings that make it.
 # ML1M=path/to/ratings.dat reads MovieLens 1M from a file in place of the release.
@@ -67,6 +67,8 @@ run.ml100k-ratings = configs/studies/ratings.yaml
 run.ml100k-forecasting = configs/studies/forecasting.yaml
 run.ml-latest-small-forecasting = $(run.ml100k-forecasting) $(ON_SMALL)
 run.mafengwo = configs/mafengwo.yaml --set repeats=5
+run.mafengwo-full = $(run.mafengwo) --set candidates=group-unseen
+run.camra2011-full = configs/camra2011.yaml --set candidates=group-unseen
 run.camra2011 = configs/camra2011.yaml --set repeats=5
 run.weeplaces = configs/weeplaces.yaml --set repeats=5
 PUBLISHED := $(sort $(patsubst run.%,%,$(filter run.%,$(.VARIABLES))))
