@@ -15,7 +15,8 @@ _NEGATIVES, _MORE_NEGATIVES = 5, 8
 """How many other items are drawn for each held-out pair, and then for each user."""
 _GUEST_SHARE, _GUEST_ITEMS = 0.05, 10
 HEAVY = 30
-"""A user who holds out more pairs than this weighs only as the square root of their number."""
+"""Under `global-time` a few users make most of the pairs. There, one who holds out more than this
+weighs only as the square root of their number."""
 
 
 class Examples(NamedTuple):
@@ -43,6 +44,7 @@ def sample_examples(
     """The sample leans to the likelier items, which teach the most. The offsets undo that."""
     popular = np.sqrt(signals.popularity) / np.sqrt(signals.popularity).sum()
     popular += np.exp(signals.timing.trends[1]) if signals.timing else signals.popularity
+    heavy = HEAVY if rehearsal.known.goal.split == "global-time" else np.inf
 
     def sample(piece: slice) -> Examples:
         known, held = (part.take(users[piece]) for part in rehearsal)
@@ -59,7 +61,7 @@ def sample_examples(
             np.ascontiguousarray(signals.inputs(sheet, rows, items).T),
             labels[rows, items],
             np.log(counts[rows] / chances[rows, items].clip(1e-9, 1)).astype(np.float32),
-            np.minimum(np.sqrt(HEAVY / counts), 1).astype(np.float32)[rows],
+            np.minimum(np.sqrt(heavy / counts), 1).astype(np.float32)[rows],
             users[piece][rows],
             ratings[rows, items],
         )

@@ -21,6 +21,9 @@ from cgrs_cli.recommenders.blend.rehearsals import ENOUGH_HELD
 from cgrs_cli.recommenders.blend.signals import Signals
 from cgrs_cli.recommenders.model import MemberModel, MemberScores
 
+_SUREST = 0.8
+"""No forecast is surer than this. On validation data, those that were came true less often."""
+
 
 class Blend(MemberModel):
     def __init__(self, max_items: int) -> None:
@@ -53,7 +56,7 @@ class Blend(MemberModel):
     def score_histories(self, histories: Histories) -> MemberScores:
         users, shape = np.arange(histories.n_users), (histories.n_users, len(self.support))
         scores, vetoes = np.empty(shape), np.empty(shape, np.float32) if self.vetoing else None
-        active, counts = self._appetites(histories)
+        active, counts = self._expected_items(histories)
         for piece in self.signals.pieces(len(users)):
             sheet = self.signals.read(histories.take(users[piece]))
             for row, user in enumerate(users[piece]):
@@ -72,7 +75,7 @@ class Blend(MemberModel):
         places = self.signals.modelled.places
         return between(self.signals.taste.regressions[0], places[items], places[picks])
 
-    def _appetites(self, users: Histories) -> tuple[np.ndarray, ...]:
+    def _expected_items(self, users: Histories) -> tuple[np.ndarray, ...]:
         """Each of shape (users,): the chance of being active, and the number of items if so."""
         active, goal = np.ones(users.n_users), self.goal
         if goal.next_items:
@@ -117,7 +120,7 @@ class Blend(MemberModel):
         c (1 − t) / (1 − c t). So under a random split the chance is in proportion to those odds,
         and needs only to be kept below 1. A forecast is rehearsed as it is, so its odds are odds.
         """
-        return np.tanh(rates) if self.goal.split == "random" else rates / (1 + rates)
+        return np.tanh(rates) if self.goal.split == "random" else rates / (1 + rates / _SUREST)
 
     def _given_consumption(self, network: Network, inputs: np.ndarray) -> np.ndarray:
         """Shape (items,): a rating's chance. An item that is not modelled gets the mean."""
@@ -132,7 +135,7 @@ class Blend(MemberModel):
         if single is not None:
             notes.append(
                 f"falls back on one signal ({self.chosen['signal']}), since its network did not "
-                "match that on validation data"
+                "pass the check against that on validation data"
             )
         if modelled.regressed < np.count_nonzero(train.support):
             notes.append(

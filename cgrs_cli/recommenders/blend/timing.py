@@ -31,7 +31,7 @@ class Timing:
     def __init__(self, train: Histories, sequences: Sequences, regression: Solution) -> None:
         assert train.times is not None
         rows, times = sequences.rows, train.times[sequences.order]
-        self.regression, self.forecast = regression, train.forecast
+        self.regression = regression
         self.beside = sequences.neighbours(_BESIDE, _BESIDE)
         self.follows = sequences.neighbours(np.empty(0), _FOLLOWING) if train.forecast else None
         self.walk_in, self.walks_out = _walks(self.beside, train)
