@@ -4,6 +4,7 @@ Work is always cut into the same pieces, and BLAS runs on one thread inside each
 jobs never changes a single bit.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,6 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import TypeVar
 
-import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
 from threadpoolctl import ThreadpoolController
 
 from cgrs_cli.compute.resources import cores
@@ -27,6 +27,9 @@ _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 @contextmanager
 def threads(jobs: int | None) -> Iterator[None]:
     """Let `parallel_map` use `jobs` threads, or every core, within the block."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
+
     pool = ThreadPoolExecutor(jobs or cores())
     token = _pool.set(pool)
     try:

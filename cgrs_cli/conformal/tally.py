@@ -39,7 +39,7 @@ class Tally(NamedTuple):
 
     def within(self, band: int | None = None) -> "Tally":
         """The counts in one band or, by default, in all together. The axis of bands is gone."""
-        counts = [part.sum(axis=1) if band is None else part[:, band] for part in self[:-1]]
+        counts = [sum(part.swapaxes(0, 1)) if band is None else part[:, band] for part in self[:-1]]
         return Tally._make([*counts, self.sizes])
 
     def over_members(self, join: np.ufunc, values: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 
 class Moments(NamedTuple):
@@ -41,6 +40,8 @@ def estimate(repeats: Sequence[Moments], same_cases: bool = False) -> Estimate:
 
     Repeats on the `same_cases` are no new evidence about a ranking, so they count as one.
     """
+    from scipy.special import stdtrit  # Slow to load, so it loads while other files are written.
+
     single = same_cases or len(repeats) == 1
     means = np.array([repeat.mean for repeat in repeats])
     n, mean, variance = np.mean(repeats, axis=0) if single else moments(means)

@@ -94,7 +94,8 @@ class Tables(NamedTuple):
                 self.workspace.data(task.point.config).user_ids,
             )
             members, ids = roster.members, _ids(roster.ids)
-            users = _ids(user_ids[user] for user in members.values.tolist())
+            people, places = np.unique(members.values, return_inverse=True)
+            users = np.array(_ids(user_ids[user] for user in people.tolist()), object)[places]
             rows = zip(
                 *_plain([members.repeat(members.lengths), members.owners()]), users, strict=True
             )

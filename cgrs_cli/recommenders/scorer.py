@@ -104,7 +104,7 @@ def traits_of(method: MethodSettings) -> Traits:
 
 
 def batch_length(scores_a_group: int) -> int:
-    return int(np.clip(_BATCH_SCORES // scores_a_group, 1, _BATCH_GROUPS))
+    return int(min(max(_BATCH_SCORES // scores_a_group, 1), _BATCH_GROUPS))
 
 
 def _model(method: MethodSettings, own_histories: bool) -> MemberModel | GroupModel:
