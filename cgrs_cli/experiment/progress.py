@@ -56,7 +56,9 @@ class Progress:
 
     def _record(self) -> Record:
         scored, elapsed = self._finished + sum(self._begun), time.monotonic() - self._started
-        left = elapsed * (self._groups - scored) / scored if 0 < scored < self._groups else None
+        # Until a task is done, the time of its fit would be charged to its first few groups.
+        known = self._finished and scored < self._groups
+        left = elapsed * (self._groups - scored) / scored if known else None
         return Record(self._tasks - len(self._left), self._tasks, self._stage, elapsed, left)
 
     def _keep_logging(self) -> None:
