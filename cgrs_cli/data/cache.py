@@ -13,7 +13,7 @@ from cgrs_cli.data.location import data_folder
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.data.sources import files_of, source_digest
 
-FORMAT = 7
+FORMAT = 8
 """Raise this when the same files and settings come to give other contents."""
 HASHED_BYTES = 64 << 20
 _ARRAYS = ("indptr", "items", "times", "held_out", "ratings", "filtered")

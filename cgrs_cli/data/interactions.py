@@ -22,7 +22,7 @@ class Description:
     dropped: dict[str, int]
     """Rows dropped or merged, by reason."""
     checksum: str
-    """Of the prepared content: the same however the rows were ordered or spelt."""
+    """Of the ids, pairs, times and test marks: the same however the rows were ordered or spelt."""
     source_sha256: str | None
     """Of the archive or file that was read: it tells the editions of a release apart."""
     citation: str | None
@@ -30,6 +30,13 @@ class Description:
     """How a user's own files were read, as a sentence. None for a built-in dataset."""
     rating_scale: list[float] | None = None
     """The lowest and the highest rating, where the dataset's scale is known."""
+    ratings_checksum: str | None = None
+    """Of the ratings. They settle no group or split, so results can be paired without them."""
+
+    @property
+    def checksums(self) -> tuple[str, str | None]:
+        """Together, of all the prepared content."""
+        return self.checksum, self.ratings_checksum
 
 
 @dataclass(frozen=True)

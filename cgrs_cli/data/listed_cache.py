@@ -10,7 +10,7 @@ from cgrs_cli.compute.rows import Rows
 from cgrs_cli.data.extension import Extension
 from cgrs_cli.data.listed import GroupFiles, GroupItems, ListedGroups
 
-FORMAT = 3
+FORMAT = 4
 """Raise this when the same files come to give other groups."""
 _COLUMNS = ("times", "ratings", "counts")
 _PLAIN = ("ids", "checksum", "audit", "notes")

@@ -55,7 +55,6 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
     indptr = np.searchsorted(users.codes, np.arange(len(users.names) + 1, dtype=np.int32))
     times = rows.times if _has_usable_times(rows) else None
     ratings = None if rows.ratings is None else rows.ratings.astype(np.float32, copy=False)
-    content = [indptr, items.codes, times, rows.held_out, ratings]
     description = Description(
         name=settings.label,
         synthetic=origin.synthetic,
@@ -65,7 +64,8 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         density=len(rows) / (len(users.names) * len(items.names)),
         timed=times is not None,
         dropped=dict(dropped),
-        checksum=_checksum([users.names, items.names], content),
+        checksum=_checksum([users.names, items.names], [indptr, items.codes, times, rows.held_out]),
+        ratings_checksum=None if ratings is None else _checksum([], [ratings]),
         source_sha256=None,
         citation=origin.citation,
         reading=None if origin.citation else rows.reading,  # A published dataset is not one's own.

@@ -127,7 +127,7 @@ class Point:
 
     @cached_property
     def _splits_key(self) -> str:
-        data = self.description.checksum, self.listing and self.listing.checksum
+        data = self.description.checksums, self.listing and self.listing.checksum
         return fingerprint(data, self.config.split.model_dump(), self.goal, self.config.seed)
 
     def split_key(self, repeat: int) -> str:

@@ -94,6 +94,7 @@ def find_sweeps(studies: Sequence[Study]) -> list[Sweep]:
 
 def _unswept(study: Study) -> tuple[list[str], dict[str, Any]]:
     settings = study.variant.filters | study.protocol
+    settings["ratings.checksum"] = None  # It comes and goes with a swept `ratings.like`.
     if any(key.startswith("dataset.") for key in study.point):
         settings["dataset.checksum"] = study.data.source_sha256
     swept = tuple(f"{key}." for key in study.point)

@@ -36,7 +36,7 @@ class Calibrator:
     ) -> None:
         self.config, self.method, self.aim = config, method, aim
         self.whole = whole_histories(data, derive(config.seed, "recommend"), aim.goal)
-        content = data.description.checksum, data.groups and data.groups.checksum
+        content = data.description.checksums, data.groups and data.groups.checksum
         self.key = fingerprint(content, config.seed, vars(aim.goal), method_identity(method))
 
         def fit() -> Fit:

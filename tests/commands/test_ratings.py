@@ -45,3 +45,12 @@ def test_settings_that_cannot_work_are_refused(cgrs, settings, message):
     )
     result = cgrs(" --set ".join([f"run {SMALL}", *settings.split()]))
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_results_are_made_again_when_only_the_ratings_change(cgrs):
+    rows = [(user, item) for user in range(12) for item in range(user % 3, 20, 2)]
+    for shift in (0, 1):
+        lines = "".join(f"u{u},i{o},{(u + o + shift) % 5 + 1}\n" for u, o in rows)
+        Path("own.csv").write_text("user,item,rating\n" + lines)
+        assert cgrs(f"run {SMALL} --set dataset.path=own.csv --set ratings.like=3").exit_code == 0
+    assert Path("results/demo/earlier").exists()

@@ -33,7 +33,7 @@ def test_releases_from_a_mirror(real_data, monkeypatch):
 
     atomic = real_data / "recbole"
     again = load(DatasetSettings(path=atomic / "ml-100k.inter", titles=atomic / "ml-100k.item"))
-    assert again.description.checksum == data.description.checksum
+    assert again.description.checksums == data.description.checksums
 
     small = load(DatasetSettings(name="ml-latest-small"))
     assert small.description.source_sha256.startswith("696d65a3dfceac7c")

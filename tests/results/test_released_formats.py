@@ -32,5 +32,9 @@ def test_a_stored_config_gives_the_same_rankings_and_keeps_the_stored_results(cg
     for stored in (STORED / "small").iterdir():
         assert (aside / stored.name).read_bytes() == stored.read_bytes()
     before, now = api.Results(aside).per_group, api.Results("results/small").per_group
+    checksums = {
+        api.Results(path).manifest["data"]["checksum"] for path in (aside, "results/small")
+    }
+    assert len(checksums) == 1  # So a report can pair new results with stored ones.
     same = [column for column in before if not column.startswith("calibrated")]
     pd.testing.assert_frame_equal(now[same], before[same])

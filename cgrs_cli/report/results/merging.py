@@ -71,6 +71,11 @@ def _distinguishing(head: Variant, heads: list[Variant]) -> dict[str, Any]:
     keys = differing([other.filters | other.protocol for other in namesakes])
     if len({other.data.checksum for other in namesakes if other.filters == head.filters}) == 1:
         keys = [key for key in keys if key != "dataset.checksum"]
+    if (
+        len({o.data.ratings_checksum for o in namesakes if o.data.checksum == head.data.checksum})
+        == 1
+    ):
+        keys = [key for key in keys if key != "ratings.checksum"]
     own = head.filters | head.protocol
     own |= {key: own[key][:8] for key in CHECKSUMS if own[key]}
     return {key: own[key] for key in keys if own.get(key) is not None} | head.values

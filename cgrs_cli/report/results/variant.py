@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 # The keys of a protocol whose values are hashes.
-CHECKSUMS = ("dataset.checksum", "groups.file")
+CHECKSUMS = ("dataset.checksum", "ratings.checksum", "groups.file")
 
 
 class _Part(BaseModel):
@@ -20,6 +20,7 @@ class Data(_Part):
     ratings: int
     density: float
     checksum: str
+    ratings_checksum: str | None = None
     source_sha256: str | None = None
     citation: str | None = None
     reading: str | None = None
@@ -115,8 +116,12 @@ class Variant(_Part):
         """
         config, calibration = self.config, self.config.calibration
         capped = "precision" in config.guarantees
+        ratings = config.ratings
+        by_rating = (ratings.like, ratings.dislike, ratings.gain) != (None, None, "binary")
+        of_ratings = self.data.ratings_checksum if by_rating else None
         return {
             "dataset.checksum": self.data.checksum,
+            "ratings.checksum": of_ratings,
             "seed": config.seed,
             **self._split,
             "ratings.like": config.ratings.like,
