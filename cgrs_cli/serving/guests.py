@@ -57,7 +57,36 @@ def with_equal_voices(scorer: Scorer) -> Scorer:
     return twin
 
 
-class _Levelled(MemberModel):
+class _Wrapper(MemberModel):
+    model: MemberModel
+
+    def fit(self, train: Histories) -> None:
+        self.model.fit(train)
+
+    def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        return self.model.evidence(items, picks)
+
+
+class Remembering(_Wrapper):
+    """Scores only those who are not in the data. `kept` has a row for each user who is."""
+
+    def __init__(self, model: MemberModel, kept: MemberScores) -> None:
+        self.model, self.kept = model, kept
+
+    def score_histories(self, histories: Histories) -> MemberScores:
+        assert histories.numbers is not None
+        users, outsiders = histories.numbers, np.flatnonzero(histories.numbers < 0)
+        scores, vetoes = self.kept
+        found = MemberScores(scores[users], None if vetoes is None else vetoes[users])
+        if len(outsiders):
+            fresh = self.model.score_histories(histories.take(outsiders))
+            for table, rows in zip(found, fresh, strict=True):
+                if table is not None:
+                    table[outsiders] = rows
+        return found
+
+
+class _Levelled(_Wrapper):
     """Scales each person's scores until their ten best new items score the same on average.
 
     A short history gives faint scores, which a long one would drown.
@@ -65,12 +94,6 @@ class _Levelled(MemberModel):
 
     def __init__(self, model: MemberModel, gives_probabilities: bool) -> None:
         self.model, self.gives_probabilities = model, gives_probabilities
-
-    def fit(self, train: Histories) -> None:
-        self.model.fit(train)
-
-    def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
-        return self.model.evidence(items, picks)
 
     def score_histories(self, histories: Histories) -> MemberScores:
         scores, vetoes = self.model.score_histories(histories)

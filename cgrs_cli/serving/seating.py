@@ -13,7 +13,7 @@ from cgrs_cli.recommenders.model import MemberModel
 from cgrs_cli.recommenders.options import MethodSettings
 from cgrs_cli.recommenders.scorer import Scorer, traits_of
 from cgrs_cli.serving.fitting import Fit, Fitted, Numbering
-from cgrs_cli.serving.guests import as_guests, joined, with_equal_voices
+from cgrs_cli.serving.guests import Remembering, as_guests, joined, with_equal_voices
 from cgrs_cli.serving.profiles import Members
 from cgrs_cli.serving.roster import Party
 
@@ -63,7 +63,10 @@ class Seating:
         barred = self.barred and Rows.concatenate(
             [self.barred.take(users), Rows.of_lists([[]] * len(outsiders))]
         )
-        scorer = Fitted(self.fit.for_members.model, None).scorer(self.method, histories)
+        model, kept = self.fit.for_members
+        if kept is not None and isinstance(model, MemberModel):
+            model = Remembering(model, kept)
+        scorer = Fitted(model, None).scorer(self.method, histories)
         if any(party.has_guests for party in parties):
             scorer = with_equal_voices(scorer)
         if isinstance(scorer.model, MemberModel):
