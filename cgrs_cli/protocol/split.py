@@ -11,6 +11,14 @@ from cgrs_cli.protocol.goal import Goal
 from cgrs_cli.protocol.histories import GroupHistories, Histories
 from cgrs_cli.protocol.settings import SplitSettings
 
+_GROUPS_COMPARED = 6_000
+_ONE_RECORD = 0.5
+"""Members and groups are taken to keep one record where `shared_record` is above this."""
+
+
+class GroupsHeldApart(GroupHistories):
+    """Groups whose held-out items were taken out of their members' histories too."""
+
 
 @dataclass(frozen=True)
 class Split:
@@ -123,21 +131,58 @@ def _goal(divided: Histories, settings: SplitSettings) -> Goal:
 
 
 def _split_groups(users: Histories, listed: ListedGroups, settings: SplitSettings) -> Split:
-    """The groups' own items are divided. All of their members' items train, but for the future."""
+    """The groups' own items are divided. Their members' items train, but for the future.
+
+    What is held out here is hidden from the group's members too, unless one moment cuts both.
+    Beside a test file that is so only where they keep one record, since otherwise they may well
+    have the file's items too.
+    """
 
     def histories(items: GroupItems) -> Histories:
         return replace(users, user_ids=listed.ids, **vars(items))
 
     assert listed.train is not None
     users = replace(users, goal=_goal(histories(listed.train), settings))
-    train = histories(listed.train)
+    train = whole = histories(listed.train)
     if listed.test is None:
         trains = training_mask(train, settings.kind, settings.train, "split")
         train, test = train.keep(trains), train.keep(~trains)
     else:
         test = histories(listed.test)
     train, test = _scored_parts(train, test, settings)
+    groups = GroupHistories(listed.members, train)
     if settings.kind == "global-time" and users.times is not None and train.times is not None:
         users = users.keep(users.times <= train.times.max())
-    users = replace(users, groups=GroupHistories(listed.members, train))
+    elif listed.test is None or (
+        settings.validation is not None
+        and shared_record(users, GroupHistories(listed.members, whole)) > _ONE_RECORD
+    ):
+        held_out = whole.rows.keep(~np.isin(pair_keys(whole.rows), pair_keys(train.rows)))
+        users = without_group_items(users, listed.members, held_out)
+        groups = GroupsHeldApart(*groups)
+    users = replace(users, groups=groups)
     return numbered(users, test, listed.negatives if users.goal.candidates == "listed" else None)
+
+
+def without_group_items(users: Histories, members: Rows, items: Rows) -> Histories:
+    """The members of group `g` lose the items in row `g` of `items`."""
+    theirs = items.take(members.owners())
+    lost = theirs.repeat(members.values.astype(np.int64)) << 32 | theirs.values
+    return users.keep(~np.isin(pair_keys(users.rows), lost))
+
+
+def shared_record(users: Histories, groups: GroupHistories) -> float:
+    """The share of the members' items that are their group's too.
+
+    Near 1, members and groups have one record of the same events, as in households that pool
+    their ratings. What a group has yet to consume is then not in its members' histories either.
+    """
+    members, own = groups
+    some = own.population[:_GROUPS_COMPARED]
+    theirs, ours = users.rows.join(members.take(some)), own.rows.take(some)
+    return float(np.isin(pair_keys(theirs), pair_keys(ours)).sum() / max(len(theirs.values), 1))
+
+
+def pair_keys(rows: Rows) -> np.ndarray:
+    """One number for each pair of a row and a value."""
+    return rows.owners() << 32 | rows.values

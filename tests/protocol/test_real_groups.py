@@ -119,7 +119,11 @@ def test_leave_one_out_tests_each_groups_latest_item(run):
     assert items_of("out/export/test.csv") == {group: {item} for group, item in latest.items()}
     kept = {group: items - {latest[group]} for group, items in items_of("train.csv").items()}
     assert items_of("out/export/group-train.csv") == kept
-    assert items_of("out/export/train.csv") == items_of("users.csv")
+    left = items_of("users.csv")
+    for group, members in map(str.split, Path("members.txt").read_text().splitlines()):
+        for member in members.split(","):
+            left[member].discard(latest[group])
+    assert items_of("out/export/train.csv") == {user: own for user, own in left.items() if own}
 
 
 def test_validation_reads_nothing_of_the_test_files(run, tmp_path):

@@ -9,6 +9,7 @@ from cgrs_cli.compute.rows import Rows, ceil_share
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import GroupHistories, Histories
 from cgrs_cli.protocol.queries import Queries
+from cgrs_cli.protocol.split import GroupsHeldApart, pair_keys, shared_record, without_group_items
 
 QUERIES = 6_000
 MAX_HIDDEN = 16
@@ -29,17 +30,20 @@ def questions(train: Histories) -> Questions:
 
     It is rows that are hidden, not pairs, so an item that the group consumed twice stays in its
     history. In a forecast the latest rows are hidden first, and nothing after them is shown.
+    Where the split took whole pairs from groups and members alike, so do the questions.
     """
     assert train.groups is not None
     members, own = train.groups
     rng = generator(train.seed, "questions")
-    lengths = own.rows.totals(counts_of(own))
+    is_apart = isinstance(train.groups, GroupsHeldApart)
+    copies = np.ones_like(counts_of(own)) if is_apart else counts_of(own)
+    lengths = own.rows.totals(copies)
     wanted = int(np.clip(_SCORES // train.n_items, QUERIES // 6, QUERIES))
     groups, starts, stops, is_new = _turns(lengths, wanted, rng)
     asked = own.take(groups)
 
     # The values of `rows` are pairs of `asked`: a group's rows are shuffled, or the latest first.
-    pairs = np.repeat(np.arange(len(own.rows.values)), counts_of(own))
+    pairs = np.repeat(np.arange(len(own.rows.values)), copies)
     times = own.times[pairs] if train.forecast and own.times is not None else np.zeros(len(pairs))
     order = np.lexsort((rng.random(len(pairs)), -times, own.rows.owners()[pairs]))
     rows = Rows.of_lengths(lengths, pairs[order]).take(groups)
@@ -51,12 +55,17 @@ def questions(train: Histories) -> Questions:
     is_early = rows.places() >= rows.repeat(stops)
     is_hidden = ~is_early & (rows.places() >= rows.repeat(starts))
     hidden, gone = counted(is_hidden), counted(~is_early if train.forecast else is_hidden)
+    gone = gone * counts_of(asked) if is_apart else gone
     shown = np.where(asked.rows.repeat(is_new), 0, counts_of(asked) - gone)
 
     members = members.take(groups)
     seats = Rows.of_lengths(members.lengths, np.arange(len(members.values)))
     people = train.take(members.values)
-    people = _hidden_from_members(people, seats, asked, gone, _shared_record(train), rng)
+    if is_apart:
+        people = without_group_items(people, seats, asked.rows.keep(gone > 0))
+    else:
+        chance = shared_record(train, train.groups)
+        people = _hidden_from_members(people, seats, asked, gone, chance, rng)
     if train.goal.split == "global-time" and people.times is not None and asked.times is not None:
         moments = np.where(hidden > 0, asked.times, asked.times.max())
         moments = np.minimum.reduceat(moments, asked.rows.indptr[:-1])
@@ -94,19 +103,6 @@ def counts_of(histories: Histories) -> np.ndarray:
     return histories.counts
 
 
-def _shared_record(train: Histories) -> float:
-    """The share of the members' items that are their group's too.
-
-    Near 1, members and groups have one record of the same events, as in households that pool
-    their ratings. What a group has yet to consume is then not in its members' histories either.
-    """
-    assert train.groups is not None
-    members, own = train.groups
-    groups = own.population[:QUERIES]
-    theirs, ours = train.rows.join(members.take(groups)), own.rows.take(groups)
-    return float(np.isin(_keys(theirs), _keys(ours)).sum() / max(len(theirs.values), 1))
-
-
 def _hidden_from_members(
     histories: Histories,
     members: Rows,
@@ -116,9 +112,9 @@ def _hidden_from_members(
     rng: np.random.Generator,
 ) -> Histories:
     """Each hidden row of a group takes, with this chance, one member's pair of that item along."""
-    keys = _keys(own.rows)
+    keys = pair_keys(own.rows)
     order = np.argsort(keys)
-    theirs = _keys(histories.rows.join(members))
+    theirs = pair_keys(histories.rows.join(members))
     touched = np.flatnonzero(np.isin(theirs, keys[hidden > 0]))
     touched = touched[np.lexsort((rng.random(len(touched)), theirs[touched]))]
     pairs = order[np.searchsorted(keys, theirs[touched], sorter=order)]
@@ -129,7 +125,3 @@ def _hidden_from_members(
     kept = np.ones(len(theirs), bool)
     kept[touched] = ~is_hidden | (rng.random(len(touched)) >= chance)
     return histories.keep(kept)
-
-
-def _keys(rows: Rows) -> np.ndarray:
-    return rows.owners() << 32 | rows.values
