@@ -269,3 +269,25 @@ def test_size_limit(read, monkeypatch, pack):
 def test_line_limit(read):
     with pytest.raises(CgrsError, match="line 6: it is longer than the limit"):
         read(CLEAN + "x" * 2 * limits.LINE_CHARACTERS)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "ratings"),
+    [
+        ("label", ["EMI", "1965", "Sony"], None),
+        ("liked", ["Yes", "no", "yes"], [1, 0, 1]),
+        ("clicked", ["true", "FALSE", "true"], [1, 0, 1]),
+        ("label", ["3", "2", "5"], [3, 2, 5]),
+    ],
+)
+def test_labels_are_ratings_only_as_numbers_or_as_yes_and_no(read, name, cells, ratings):
+    rows = [f"{pair},{cell}" for pair, cell in zip(["1,a", "1,b", "2,a"], cells, strict=True)]
+    data = read("\n".join([f"user,item,{name}", *rows]), min_rating=ratings and 0)
+    assert (data.ratings if ratings is None else data.ratings.tolist()) == ratings
+    assert (f"ignored: '{name}'" in data.description.reading) == (ratings is None)
+
+
+@pytest.mark.parametrize("times", [(41901, 42099), (131950, 142000)])
+def test_numbers_that_only_seem_to_end_in_years_are_read(read, times):
+    data = read("user,item,time\n1,a,{}\n1,b,{}\n".format(*times))
+    assert (data.times // 10**6).tolist() == list(times)

@@ -14,14 +14,15 @@ def _with_ids(nouns: str) -> str:
 
 _USERS = "user customer reviewer member person visitor account"
 _ITEMS = "item movie product book song track artist business game anime article video recipe"
-_LABELS = "label click clicked isclick liked"
+LABELS = "label click clicked isclick liked"
+"""Names that mean a rating only above numbers, or above yes and no."""
 _GROUPS = "group household family team"
 _USER_TIERS = [f"{_with_ids(_USERS)} uid useri useridx", _USERS, "username"]
 USUAL_NAMES = {
     "user": _USER_TIERS,
     "group": [f"{_with_ids(_GROUPS)} gid", f"{_GROUPS} groupname", *_USER_TIERS],
     "item": [f"{_with_ids(_ITEMS)} iid itemidx asin isbn", f"{_ITEMS} parentasin", "title"],
-    "rating": ["rating ratings", "score stars overall bookrating rate", _LABELS],
+    "rating": ["rating ratings", "score stars overall bookrating rate", LABELS],
     "time": ["timestamp tstamp unixreviewtime ts", "time date datetime ratedat createdat"],
     "title": ["title movietitle itemtitle booktitle", "name itemname moviename productname"],
 }

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.bad_rows import BadRows, as_list
-from cgrs_cli.data.reading.columns import ColumnError, Wanted, counts_up, timelike
+from cgrs_cli.data.reading.columns import LABELS, ColumnError, Wanted, counts_up, plain, timelike
 from cgrs_cli.data.reading.delimited import read_delimited
 from cgrs_cli.data.reading.json_lines import looks_like_json, read_json_lines
 from cgrs_cli.data.reading.layout import find_layout
@@ -23,7 +23,12 @@ from cgrs_cli.data.reading.records import SEPARATORS, Dialect
 from cgrs_cli.data.reading.table import CellError, Table
 from cgrs_cli.data.reading.text import Source
 from cgrs_cli.data.reading.times import read_times
-from cgrs_cli.data.reading.values import mark_faulty_ids, read_ids, read_rating_values
+from cgrs_cli.data.reading.values import (
+    holds_ratings,
+    mark_faulty_ids,
+    read_ids,
+    read_rating_values,
+)
 from cgrs_cli.data.rows import RatingRows
 from cgrs_cli.data.settings import ROLES, DatasetSettings
 from cgrs_cli.errors import CgrsError
@@ -41,7 +46,9 @@ _OF_GROUPS = Wanted(
 def read_ratings(path: Path, settings: DatasetSettings, of_groups: bool = False) -> RatingRows:
     """With `of_groups`, the rows' users are groups, and no setting describes the file's layout."""
     wanted = _OF_GROUPS if of_groups else Wanted(ROLES, "dataset.columns", settings.columns or {})
-    rows = _checked_rows(_read_table(path, settings, wanted), settings, wanted)
+    rows = _checked_rows(
+        _without_text_labels(_read_table(path, settings, wanted), wanted), settings, wanted
+    )
     pa.default_memory_pool().release_unused()
     return rows
 
@@ -67,6 +74,17 @@ def _read_table(path: Path, settings: DatasetSettings, wanted: Wanted) -> Table:
         guess = partial(_usual_places if may_count_up else _unnumbered_places, wanted.roles[0])
         layout = find_layout(dialects, head, wanted, guess, settings.header)
         return read_delimited(layout, head, blocks, "%" in (settings.time_format or ""))
+
+
+def _without_text_labels(table: Table, wanted: Wanted) -> Table:
+    """A column such as `label` may hold anything. Unless the config names it, text is ignored."""
+    if "rating" not in table.places or "rating" in wanted.given or not table.header:
+        return table
+    is_label = plain(table.header[table.places["rating"]]) in LABELS.split()
+    if not is_label or not len(table) or holds_ratings(table.columns["rating"]):
+        return table
+    places = {role: at for role, at in table.places.items() if role != "rating"}
+    return replace(table, places=places, columns={role: table.columns[role] for role in places})
 
 
 def _unnumbered_places(owner: str, rows: list[list[str]]) -> dict[str, int]:

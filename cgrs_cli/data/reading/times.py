@@ -116,8 +116,13 @@ def _scale(numbers: np.ndarray, unit: str | None) -> Times:
 
 
 def _end_in_years(numbers: np.ndarray) -> bool:
-    """As 31122019 and 122019 do. Read as numbers, such dates would fall out of order."""
-    return bool(numbers.min() > 1e4 and (np.abs(numbers % 10_000 - 2000) < 100).all())
+    """As 31122019 and 122019 do. Read as numbers, such dates would fall out of order.
+
+    They would not if all began alike, as do the serial dates from 41901 to 42099.
+    """
+    first, last = numbers.min() // 10_000, numbers.max() // 10_000
+    can_be_dates = 1 <= first < last and not 12 < last < 100
+    return bool(can_be_dates and (np.abs(numbers % 10_000 - 2000) < 100).all())
 
 
 def _dates(text: pa.ChunkedArray, time_format: str | None, bad: BadRows) -> Times:

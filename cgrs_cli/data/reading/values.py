@@ -13,6 +13,16 @@ from cgrs_cli.data.reading.spelling import NOT_IDS, id_fault, tidy_id
 from cgrs_cli.data.rows import Ids
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,(\d{1,2}|\d{4,})|0,\d+")
+_BOOLEANS = {
+    "true": 1.0,
+    "yes": 1.0,
+    "y": 1.0,
+    "t": 1.0,
+    "false": 0.0,
+    "no": 0.0,
+    "n": 0.0,
+    "f": 0.0,
+}
 _BLANKS = {"NA", "None", "null"}
 """How R, Python and JSON write a missing value. Among ids that are words, each may be an id."""
 
@@ -73,8 +83,7 @@ def read_rating_values(column: pa.ChunkedArray, bad: BadRows) -> np.ndarray | No
     spellings = Spellings.of(column)
     if not any(spellings.texts):
         return None
-    with np.errstate(over="ignore"):
-        numbers = np.array([_number(text) for text in spellings.texts], np.float32)
+    numbers = _numbers(spellings.texts)
 
     def problem(row: int) -> str:
         text = column[row].as_py()
@@ -86,6 +95,23 @@ def read_rating_values(column: pa.ChunkedArray, bad: BadRows) -> np.ndarray | No
     if not np.isfinite(numbers).all():
         bad.mark(~np.isfinite(ratings), problem, bad.unread("rating"))
     return ratings
+
+
+def holds_ratings(column: pa.ChunkedArray) -> bool:
+    """Whether most of the cells that are filled are numbers, or yes and no."""
+    spellings = Spellings.of(column)
+    is_number = spellings.per_row(np.isfinite(_numbers(spellings.texts)))
+    is_filled = spellings.per_row(np.array([bool(text) for text in spellings.texts]))
+    return bool(2 * is_number.sum() >= is_filled.sum())
+
+
+def _numbers(texts: list[str]) -> np.ndarray:
+    """NaN for what is no number. Yes and no are 1 and 0, unless there are other numbers."""
+    numbers = [_number(text) for text in texts]
+    if all(number in (0, 1) or math.isnan(number) for number in numbers):
+        numbers = [_BOOLEANS.get(text.lower(), _number(text)) for text in texts]
+    with np.errstate(over="ignore"):
+        return np.array(numbers, np.float32)
 
 
 def _number(text: str) -> float:
