@@ -13,11 +13,11 @@ from cgrs_cli.data.location import data_folder
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.data.sources import files_of, source_digest
 
-FORMAT = 8
+FORMAT = 9
 """Raise this when the same files and settings come to give other contents."""
 HASHED_BYTES = 64 << 20
 _ARRAYS = ("indptr", "items", "times", "held_out", "ratings", "filtered")
-_LISTS = ("user_ids", "item_ids", "titles")
+_LISTS = ("user_ids", "item_ids", "titles", "removed_users")
 
 
 def place(settings: DatasetSettings) -> Path:

@@ -66,3 +66,5 @@ class Interactions:
     """Shape (pairs, 2): int32 user and item numbers of the pairs that `min_rating` dropped."""
     groups: ListedGroups | None = None
     """The groups of `groups.file`, or of a benchmark. Their members and items have numbers too."""
+    removed_users: Sequence[str] = ()
+    """The ids of the users whom a filter left with no pair."""

@@ -77,6 +77,7 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         description=description,
         ratings=ratings,
         filtered=_filtered(unfiltered, settings.min_rating, rows),
+        removed_users=sorted(set(unfiltered.users.names) - set(users.names)) if dropped else [],
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -120,13 +120,18 @@ class Advice:
 def printed(many: Iterable[Advice], form: str) -> Iterator[str]:
     """The answers for many groups as a `table`, `csv` or `json`, a piece at a time.
 
-    CSV has no place for what is promised, so that is logged at the end.
+    CSV has no place for what is promised, so that is logged at the end. It names the groups whose
+    list is empty or is every candidate, as it is where nothing is promised.
     """
     said: Counter[str] = Counter()
+    unserved: dict[str, list[str]] = defaultdict(list)
     yield {"table": "", "csv": csv_lines([["group", *_COLUMNS]]), "json": "["}[form]
     for place, advice in enumerate(many):
         if form == "csv":
-            said[advice.confidence] += 1
+            if advice.items and advice.set_size != advice.candidates:
+                said[advice.confidence] += 1
+            else:
+                unserved[advice.confidence].append(repr(advice.group))
             yield csv_lines([advice.group, *row] for row in advice._rows())
         elif form == "json":
             yield ",\n" * bool(place) + json.dumps(advice, default=vars, ensure_ascii=False)
@@ -135,6 +140,8 @@ def printed(many: Iterable[Advice], form: str) -> Iterator[str]:
     yield "]\n" * (form == "json")
     for confidence, groups in said.most_common():
         log.info("For %s group(s): %s", f"{groups:,}", confidence)
+    for confidence, names in unserved.items():
+        log.warning("For group(s) %s: %s", ", ".join(names), confidence)
 
 
 def _wrapped(text: str) -> str:

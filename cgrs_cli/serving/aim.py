@@ -56,8 +56,6 @@ class Aim:
         noun = "items" if self.goal.like is None else "favourites"
         if self.relevance in _SHARED_BY:
             return f"{coming} shared {noun}"
-        if coming == "next" and noun == "items" and self.horizon > 1:
-            return f"next {self.horizon} items"
         return f"{coming} {noun}"
 
     @property
@@ -75,9 +73,10 @@ class Aim:
             subject = "What counts is" if goal.like is None else "Favourites are"
             sentences = [f"{subject} those of a member's {span} that {' and '.join(conditions)}."]
         else:
-            sentences = [f"Each member's {span} {'count' if self.horizon > 1 else 'counts'}."]
+            sentences = [f"This is about each member's {span}."]
         if self.relevance in _SHARED_BY:
             sentences.append(f"Shared means by {_SHARED_BY[self.relevance]} members.")
+        sentences.append("Items that are not yet in the data do not count.")
         if not is_timed:
             sentences.append("The data has no times, so nothing is promised about what comes next.")
         if self.ignores_groups:

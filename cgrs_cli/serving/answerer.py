@@ -17,7 +17,7 @@ from cgrs_cli.serving.advice import Advice, Item, Pick
 from cgrs_cli.serving.calibrator import Calibrator
 from cgrs_cli.serving.peers import Profile
 from cgrs_cli.serving.profiles import Profiler
-from cgrs_cli.serving.question import Question, with_a_promise, without_a_promise
+from cgrs_cli.serving.question import NO_CANDIDATES, Question, with_a_promise, without_a_promise
 from cgrs_cli.serving.reasons import Reasons, reasons_for
 from cgrs_cli.serving.roster import Party
 from cgrs_cli.serving.seating import Seating
@@ -78,6 +78,8 @@ class Answerer:
         reasons = reasons_for(scorer, calibrator.fit.evidence, queries, shown)
 
         def confidence(group: int) -> str:
+            if not queries.candidates[group].any():
+                return NO_CANDIDATES
             if rule is None:
                 return without_a_promise(calibrator.aim, terms.groups)
             length, other = len(lists[group]), None

@@ -18,6 +18,7 @@ from cgrs_cli.recommenders.options import MethodSettings
 from cgrs_cli.serving.aim import Aim
 from cgrs_cli.serving.fitting import Fit
 from cgrs_cli.serving.guests import with_equal_voices
+from cgrs_cli.serving.holdout import how_many
 from cgrs_cli.serving.peers import Profile
 from cgrs_cli.serving.store import stored
 from cgrs_cli.serving.terms import Calibration, Terms
@@ -73,7 +74,9 @@ class Calibrator:
             return Calibration.of(scorer, cases, peers.people(cases.sources.values), promises)
 
         key = fingerprint(self.key, profile, kind, count, self.aim.relevance, promises)
-        return self._kept(key, calibrate)
+        samples, chances = self._kept(key, calibrate)
+        held_out = peers.mean_over(profile, how_many(self.whole.rows.lengths, self.aim.horizon))
+        return Calibration(samples, chances.stretched(self.aim.horizon / max(held_out, 1)))
 
     def _kept(self, key: str, build: Callable[[], Kept]) -> Kept:
         """From disk, or new. What a plug-in holds cannot be stored."""

@@ -69,6 +69,10 @@ class ChanceCurve(NamedTuple):
         centres = per_bin(scores, scores * counts) / candidates
         return cls(centres, isotonic_regression(rates, weights=candidates).x)
 
+    def stretched(self, times: float) -> "ChanceCurve":
+        """For so many times as many items as were held out, each a new try at the same odds."""
+        return self._replace(chances=1 - (1 - self.chances) ** times)
+
     def at(self, scores: np.ndarray) -> np.ndarray:
         """NaN where there were no calibration groups to learn from."""
         if not len(self.scores):

@@ -23,6 +23,7 @@ from cgrs_cli.serving.drift import Drift
 from cgrs_cli.serving.guests import joined
 from cgrs_cli.serving.holdout import Holdout, hold_out
 from cgrs_cli.serving.peers import Peers
+from cgrs_cli.serving.profiles import FEWEST_RETURNS
 from cgrs_cli.serving.reasons import evidence_table
 
 MAX_PEERS = 2_000
@@ -99,13 +100,19 @@ def _peers(whole: Histories, holdout: Holdout) -> Peers:
 
 
 def _peers_as_fitted(whole: Histories, holdout: Holdout, train: Histories) -> Peers:
-    """The rows that the model knows. So a user is there once: before a return, if they have one."""
+    """The rows that the model knows. So a user is there once: before a return, if they have one.
+
+    Where that leaves too few others, those at a return stand for everyone, which is the safe side.
+    """
     on_return = whole.rows.totals(holdout.on_return.held_out) > 0
     held_out = np.where(
         whole.rows.repeat(on_return), holdout.on_return.held_out, holdout.last.held_out
     )
     later = _answers(whole, held_out)
     users = _some(later)
+    returning = users[on_return[users]]
+    if len(users) - len(returning) < min(FEWEST_RETURNS, len(returning)):
+        return Peers.of(train, later, returning, np.zeros(len(returning), bool))
     return Peers.of(train, later, users, on_return[users])
 
 

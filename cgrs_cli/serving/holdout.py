@@ -13,6 +13,9 @@ from cgrs_cli.protocol.histories import Histories
 PAUSE = 12 * 3_600 * 10**6
 """So many microseconds without an item end a visit."""
 _AT_MOST_ONE_IN = 5
+_SERIAL_DATES = 20_000 * 10**6, 80_000 * 10**6
+"""A spreadsheet's days from 1954 to 2119, which were read as seconds."""
+_SECONDS_A_DAY = 86_400
 
 
 class Cut(NamedTuple):
@@ -32,13 +35,21 @@ class Holdout(NamedTuple):
     """Shape (users,): the user has made more than one visit."""
 
 
+def how_many(lengths: np.ndarray, horizon: int | None) -> np.ndarray:
+    """How many items histories of these lengths give up: the horizon, but at most a fifth."""
+    return np.clip(lengths // _AT_MOST_ONE_IN, lengths > 1, horizon)
+
+
+def _pause(times: np.ndarray) -> int:
+    """PAUSE in the unit of these times."""
+    are_days = _SERIAL_DATES[0] <= times.min() and times.max() <= _SERIAL_DATES[1]
+    return PAUSE // _SECONDS_A_DAY if are_days else PAUSE
+
+
 def hold_out(whole: Histories) -> Holdout:
-    """`goal.next_items` items of each user, but at most a fifth. Without times, a random part."""
+    """Some late items of each user. Without times, a random part."""
     rows, order = whole.rows, whole.order(whole.forecast, "holdout")
     lengths, places = rows.lengths, rows.places()
-
-    def how_many(lengths: np.ndarray) -> np.ndarray:
-        return np.clip(lengths // _AT_MOST_ONE_IN, lengths > 1, whole.goal.next_items)
 
     def cut(starts: np.ndarray, counts: np.ndarray) -> Cut:
         before, held_out = np.empty((2, len(order)), bool)
@@ -46,18 +57,20 @@ def hold_out(whole: Histories) -> Holdout:
         held_out[order] = places < rows.repeat(starts + counts)
         return Cut(before, held_out & ~before)
 
-    counts = how_many(lengths)
+    counts = how_many(lengths, whole.goal.next_items)
     known = lengths - counts
+    earlier = how_many(known, whole.goal.next_items)
     returns, has_returned = np.zeros_like(lengths), np.zeros(whole.n_users, bool)
     if whole.times is not None:
-        visits = np.flatnonzero((np.diff(whole.times[order], prepend=0) >= PAUSE) & (places > 0))
+        gaps = np.diff(whole.times[order], prepend=0)
+        visits = np.flatnonzero((gaps >= _pause(whole.times)) & (places > 0))
         users = np.searchsorted(rows.indptr, visits, "right") - 1
         has_returned[users] = True
         in_time = places[visits] <= known[users]
         np.maximum.at(returns, users[in_time], places[visits][in_time])
     return Holdout(
         last=cut(known, counts),
-        one_back=cut(known - how_many(known), how_many(known)),
+        one_back=cut(known - earlier, earlier),
         on_return=cut(np.where(returns, returns, lengths), counts),
         has_returned=has_returned,
     )

@@ -73,6 +73,16 @@ class Peers:
         high = np.quantile(np.append(self.known.ratings, 0), 0.9, method="higher")
         return float(high if self.known.goal.like is None else max(high, self.known.goal.like))
 
+    def mean_over(self, profile: Profile, per_user: np.ndarray) -> float:
+        """The mean of a figure, of shape (users,), over the members drawn for this profile."""
+        parts = [*profile.parts, Part(0, self.first_return, profile.newcomers)]
+        totals = [
+            members * per_user[self.people(self.rows[start:stop])].mean()
+            for start, stop, members in parts
+            if stop > start
+        ]
+        return float(sum(totals) / profile.size)
+
     def cases(self, profile: Profile, kind: str, count: int, relevance: str) -> Cases:
         """Up to `count` groups of this profile."""
         users = self.draw(profile, "similar" if profile.alike else kind, count)

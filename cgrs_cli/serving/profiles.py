@@ -16,7 +16,7 @@ _LEVELS = 4
 _RANGES = (0, 0), (3, 3), (0, 1), (2, 3), (0, 3)
 _PEERS_A_LEVEL = 150
 _PEERS_A_MEMBER = 8
-_FEWEST_RETURNS = 50
+FEWEST_RETURNS = 50
 _ONE_IN = 20
 """Members are alike if only one in so many random groups is more so."""
 
@@ -53,7 +53,7 @@ class Profiler:
         profiles = [profile]
         if not newcomers and len(usual) > 1 and self._are_alike(members.items, profile):
             profiles.append(profile._replace(alike=True))
-        if any(returned) and len(self.lengths) - self.peers.first_return >= _FEWEST_RETURNS:
+        if any(returned) and len(self.lengths) - self.peers.first_return >= FEWEST_RETURNS:
             profiles.append(profile._replace(parts=self._parts(usual, returned)))
         return tuple(profiles)
 

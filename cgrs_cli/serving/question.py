@@ -1,6 +1,6 @@
 """What is asked for, and the words that answer it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cgrs_cli.conformal.guarantees import GUARANTEES
 from cgrs_cli.conformal.rule import Rule
@@ -8,6 +8,16 @@ from cgrs_cli.errors import UsageError, suggest
 from cgrs_cli.serving.aim import Aim
 
 DEFAULT_TOP = 10
+NO_CANDIDATES = "The members have had every item, so there is no list and no promise."
+_PROMISES = {
+    "coverage": "the list holds at least {share} of the members' {items}, where there are any",
+    "member-coverage": "the list holds at least {share} of the worst-served member's {items}, "
+    "counting only members who have one",
+    "hit": "at least {share} of the members find in the list one of their {items}, "
+    "counting only members who have one",
+    "precision": "at least {share} of a list that is shown is among the members' {items}",
+}
+"""The guarantees in words that also say what calibration leaves out."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,7 @@ class Question:
 def without_a_promise(aim: Aim, groups: int) -> str:
     if not groups:
         return "No group could calibrate this, so every p-value is 1 and says nothing."
-    return f"The chance is that of being among the group's {aim.items}. {aim.definition}"
+    return f"The chance is that of being among the members' {aim.items}. {aim.definition}"
 
 
 def with_a_promise(
@@ -48,7 +58,10 @@ def with_a_promise(
 
     `other_epsilon` would give a useful list, where this one is empty or is every candidate.
     """
-    groups, sentences = int(rule.groups.min()), [rule.sentence(items=aim.items)]
+    worded = rule.guarantee._replace(promise=f"on average, {_PROMISES[rule.guarantee.name]}")
+    items = f"{aim.items} that are new to the group"
+    groups = int(rule.groups.min())
+    sentences = [replace(rule, guarantee=worded).sentence(items=items)]
     if is_vacuous := rule.is_vacuous().all():
         too_few = rule.guarantee.steps is not None or not groups
         sentences.append(

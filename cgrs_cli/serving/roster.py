@@ -40,15 +40,17 @@ class Roster:
     def __init__(self, data: Interactions) -> None:
         self.data = data
         self.numbers = {name: number for number, name in enumerate(data.user_ids)}
+        self.removed = set(data.removed_users)
 
     def party(self, members: Names, guests: Iterable[Names] = (), id: str | None = None) -> Party:
         names = _split(members, ",")
+        self._refuse_the_removed(names)
         if unknown := [name for name in names if name not in self.numbers]:
             raise UsageError(
                 f"{self.data.description.name} has no user {', '.join(map(repr, unknown[:10]))}; "
                 f"its ids look like {', '.join(map(repr, self.data.user_ids[:3]))}"
             )
-        tastes = [self._items(guest) for guest in ([guests] if isinstance(guests, str) else guests)]
+        tastes = [self._items(guest) for guest in (guests if _are_several(guests) else [guests])]
         labels = ["guest"] if len(tastes) == 1 else [f"guest {n + 1}" for n in range(len(tastes))]
         labels = [f"new {label}" if label in names else label for label in labels]
         return self._party(id, names + labels, dict(zip(labels, tastes, strict=True)))
@@ -64,6 +66,7 @@ class Roster:
             raise UsageError(f"there is no groups file {os.fspath(groups)}")
         file = read_groups(Path(groups), self.data.user_ids)
         log.info("%s", file.reading)
+        self._refuse_the_removed(name for names in file.groups.values() for name in names)
         parties = [
             self._party(id, names, {name: [] for name in names if name not in self.numbers})
             for id, names in file.groups.items()
@@ -73,6 +76,16 @@ class Roster:
                 "%s of its members, such as %r, have no history.", len(unknown), min(unknown)
             )
         return parties
+
+    def _refuse_the_removed(self, names: Iterable[str]) -> None:
+        """What they rated is no longer known, so it could be offered to them."""
+        if removed := sorted(self.removed.intersection(names)):
+            raise UsageError(
+                f"the dataset's filters removed {len(removed):,} of the members "
+                f"({', '.join(map(repr, removed[:10]))}{', ...' * (len(removed) > 10)}), who could "
+                "then be offered what they have rated. Leave them out, or lower "
+                "dataset.min_user_items, min_item_users or min_rating"
+            )
 
     def _party(self, id: str | None, names: list[str], outsiders: dict[str, list[int]]) -> Party:
         if not 0 < len(names) <= MAX_GROUP_SIZE:
@@ -96,6 +109,10 @@ class Roster:
         return Titles(data.item_ids, data.titles, support)
 
 
+def _are_several(given: object) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str)
+
+
 def _split(given: Names, mark: str) -> list[str]:
-    parts = given.split(mark) if isinstance(given, str) else given
+    parts = given if _are_several(given) else str(given).split(mark)
     return [text for part in parts if (text := str(part).strip())]

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from cgrs_cli.console import log
 from cgrs_cli.errors import UsageError
 
 _SUGGESTIONS = 5
@@ -38,6 +39,8 @@ class Titles:
         by_id = [self.numbers[text]] if text in self.numbers else []
         fitting = list(dict.fromkeys(by_id + named)) or holding
         if len(fitting) == 1:
+            if not by_id and not named:
+                log.warning("%r is taken to mean %s", text[:80], self._list(fitting))
             return fitting[0]
         if fitting:
             raise UsageError(f"{text[:80]!r} fits several items; choose from {self._list(fitting)}")

@@ -50,7 +50,7 @@ def test_promises_hold_for_later_items_without_padding(forecast, promise, share)
 
 def test_chances_match_how_often_picks_turn_out_relevant(forecast):
     advisor, past, future = forecast
-    pairs = pairs_of(past, future, (0, 1))
+    pairs = pairs_of(past, future[future.map(len) == 10], (0, 1))  # They fill the horizon.
     for ranks in (slice(0, 10), slice(100, 200)):
         chances, outcomes = [], []
         for pair, advice in zip(pairs, advisor.recommend_many(pairs, top=ranks.stop), strict=True):

@@ -116,3 +116,43 @@ def test_refusals_come_before_any_fitting(cgrs, options, message):
     result = cgrs(f"recommend demo --set seed=77 {options}")
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert "Fitting" not in result.stderr
+
+
+@pytest.mark.parametrize("relevance", ["any", "majority", "all"])
+def test_a_promise_says_which_items_and_members_it_leaves_out(relevance):
+    advisor = api.fit("demo", "popular", {"relevance": relevance}, any_rating=True)
+    for promise, left_out in [
+        ("hit", "counting only members who have one"),
+        ("member-coverage", "counting only members who have one"),
+        ("coverage", "where there are any"),
+    ]:
+        said = advisor.recommend("1,2,3", 1, 0.5, promise).confidence
+        assert f"items that are new to the group, {left_out}" in said.partition(". ")[0]
+        assert "each member's next 10 items" in said
+
+
+def test_a_group_with_no_candidates_gets_no_promise_and_is_named(cgrs):
+    rows = [f"u{user},i{item}" for user in range(40) for item in range(6) if item != user % 7]
+    Path("full.csv").write_text("\n".join(["user,item", *rows]))
+    Path("full.yaml").write_text("dataset: {path: full.csv}")
+    Path("groups.csv").write_text('group,members\nsated,"u0,u1"\nhungry,"u0,u7"\n')
+    asked = "recommend full.yaml --method popular --groups groups.csv --format csv --promise hit"
+    said = cgrs(f"{asked} --epsilon 0.01").stderr
+    assert "'sated': The members have had every item, so there is no list and no promise." in said
+    assert "'hungry': The calibration groups cannot show" in said
+
+
+def test_a_member_whom_a_filter_removed_is_refused_by_name(cgrs, ratings):
+    counts = ratings.user.value_counts()
+    light, heavy = counts.index[-1], counts.index[0]
+    Path("groups.csv").write_text(f'group,members\na,"{heavy},{light}"\n')
+    asked = f"{ASK} --set dataset.min_user_items={counts.min() + 1}"
+    listed = f"--members {heavy},{light} --set groups.file=groups.csv"
+    for who in ("--groups groups.csv", listed):
+        result = cgrs(f"{asked} {who}")
+        assert result.exit_code == 2 and f"removed 1 of the members ('{light}')" in result.stderr
+
+
+def test_a_lone_id_need_not_be_text():
+    advice = api.recommend("demo", 5, "popular", guests=7)
+    assert advice.members == ["5", "guest"] and advice.guests["guest"][0].item == "7"
