@@ -81,11 +81,16 @@ publish-%: install
 published: $(PUBLISHED:%=publish-%) ## regenerate results/published
 	$(MAKE) figures
 
+FIGURES = results/unpublished/$(1)/report/figures/ml-100k-$(2).png results/published/figures/ml-100k-$(3).png
+
 figures: install
-	$(CGRS) report results/published/ml100k-guarantees --reference blend --full --out results/unpublished/report
-	for name in results/published/figures/*.png; do \
-		cp results/unpublished/report/figures/$${name##*/} $$name || exit 1; \
-	done
+	$(CGRS) report results/unpublished/ml100k
+	$(CGRS) report results/unpublished/ml100k-guarantees --reference blend
+	mkdir -p results/published/figures
+	cp $(call FIGURES,ml100k,paper-miss-rate-cgrs,paper-miss-rate-cgrs)
+	cp $(call FIGURES,ml100k,set-size-by-size,set-size-by-size)
+	cp $(call FIGURES,ml100k-guarantees,calibration-by-hit-length-by-size,hit-length-by-size)
+	cp $(call FIGURES,ml100k-guarantees,calibration-by-coverage-by-slice,coverage-by-slice)
 
 $(VENV)-bench/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(VENV)-bench
