@@ -1,6 +1,6 @@
 """Cases: queries together with their test data, which no model may see."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class Cases:
     relevance: str
     negatives: Rows | None = None
     """Under `candidates: listed`, row `c` holds what the test item of case `c` is ranked among."""
+    _found: list[Answers] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
     def of_users(cls, queries: Queries, test: Histories, relevance: str) -> "Cases":
@@ -40,9 +41,12 @@ class Cases:
             negatives=self.negatives and self.negatives.take(cases),
         )
 
-    @cached_property
+    @property
     def answers(self) -> Answers:
-        return find_answers(self.queries, self.test, self.sources, self.relevance)
+        # Python 3.11's cached_property has one lock for all instances, which would queue threads.
+        if not self._found:
+            self._found.append(find_answers(self.queries, self.test, self.sources, self.relevance))
+        return self._found[0]
 
     @property
     def has_relevant(self) -> np.ndarray:

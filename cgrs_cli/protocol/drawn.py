@@ -22,49 +22,61 @@ def drawn_halves(
     """
     seed = split.train.seed
     users = generator(seed, "halves").permutation(split.train.population)
-    members = np.zeros((count, size), np.uint32)
-    seeds, usable = np.empty(count, np.uint64), np.empty(count, bool)
-
-    def draw(half: int) -> int:
-        own_seed = derive(seed, kind, size, half)
+    pools = [users[half::2].copy() for half in (0, 1)]
+    half_seeds = [derive(seed, kind, size, half) for half in (0, 1)]
+    members, seeds = np.zeros((count, size), np.uint32), np.empty(count, np.uint64)
+    usable = np.zeros(count, bool)
+    for half, own_seed in enumerate(half_seeds):
         seeds[half::2] = derive_many(len(seeds[half::2]), own_seed, "groups")
-        pool, rows = users[half::2].copy(), members[half::2]
-        drawing = _draw_disjoint if disjoint else _draw_until_relevant
-        usable[half::2], failed = drawing(split, pool, kind, relevance, own_seed, rows)
+
+    def draw(half: int, attempt: int) -> np.ndarray:
+        """Draw the groups of a half that are not yet usable, and return their numbers."""
+        own = np.arange(half, count, 2)
+        draws = derive_many(len(own), half_seeds[half], "members", attempt)[~usable[own]]
+        waiting = own[~usable[own]]
+        members[waiting] = draw_members(split.train, pools[half], kind, size, draws)
+        return waiting
+
+    def redraw(half: int) -> int:
+        """Draw each group again until it has a relevant item. Returns how many draws failed."""
+        failed = 0
+        for attempt in range(1, MAX_DRAWS):
+            if usable[half::2].all():
+                break
+            drawn = draw(half, attempt)
+            usable[drawn] = _cases(split, members[drawn], seeds[drawn], relevance).has_relevant
+            failed += int(np.count_nonzero(~usable[drawn]))
         return failed
 
-    redraws, kept = sum(parallel_map(draw, (0, 1))), np.flatnonzero(usable)
-    cases, notes = _cases(split, members[kept], seeds[kept], relevance), []
-    if len(kept) < count and not disjoint:
-        notes.append(
-            f"{count - len(kept):,} of {count:,} {kind} groups of {size} had no relevant item in "
-            f"{MAX_DRAWS} draws, and are left out."
-        )
-    return Halves(cases, [str(number) for number in kept], kept % 2, redraws, tuple(notes))
+    def halves(kept: np.ndarray, redraws: int = 0, *notes: str) -> Halves:
+        cases = _cases(split, members[kept], seeds[kept], relevance)
+        return Halves(cases, [str(number) for number in kept], kept % 2, redraws, notes)
 
+    if disjoint:
+        for half, (pool, own_seed) in enumerate(zip(pools, half_seeds, strict=True)):
+            usable[half::2] = _draw_disjoint(
+                split, pool, kind, relevance, own_seed, members[half::2]
+            )
+        return halves(np.flatnonzero(usable))
 
-def _draw_until_relevant(
-    split: Split, pool: np.ndarray, kind: str, relevance: str, seed: int, out: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """Fill `out`, of shape (groups, size), drawing each group again until it has a relevant item.
-
-    Returns a mask of the groups that got one within MAX_DRAWS, and how many draws failed.
-    """
-    waiting, failed = np.arange(len(out)), 0
-    for attempt in range(MAX_DRAWS):
-        seeds = derive_many(len(out), seed, "members", attempt)[waiting]
-        out[waiting] = draw_members(split.train, pool, kind, out.shape[1], seeds)
-        waiting = waiting[~_cases(split, out[waiting], seeds, relevance).has_relevant]
-        failed += len(waiting)
-        if not len(waiting):
-            break
-    return ~np.isin(np.arange(len(out)), waiting), failed
+    parallel_map(lambda half: draw(half, 0), (0, 1))
+    first = halves(np.arange(count))
+    usable[0::2], usable[1::2] = (part.has_relevant for part in first.parts)
+    if usable.all():  # As is usual. The answers that were just found are then kept.
+        return first
+    redraws = int(np.count_nonzero(~usable)) + sum(parallel_map(redraw, (0, 1)))
+    lost = f"{np.count_nonzero(~usable):,} of {count:,} {kind} groups of {size}"
+    note = f"{lost} had no relevant item in {MAX_DRAWS} draws, and are left out."
+    return halves(np.flatnonzero(usable), redraws, *([] if usable.all() else [note]))
 
 
 def _draw_disjoint(
     split: Split, pool: np.ndarray, kind: str, relevance: str, seed: int, out: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """The same, but each group takes its members out of the pool, and none is drawn again."""
+) -> np.ndarray:
+    """Fill `out`, of shape (groups, size), for as long as the pool has users who are in no group.
+
+    Returns a mask of the groups that were filled and have a relevant item.
+    """
     size = out.shape[1]
     seeds = derive_many(min(len(out), len(pool) // size), seed, "disjoint")
     for group in range(len(seeds)):
@@ -72,7 +84,7 @@ def _draw_disjoint(
         pool = pool[~np.isin(pool, out[group])]
     usable = np.zeros(len(out), bool)
     usable[: len(seeds)] = _cases(split, out[: len(seeds)], seeds, relevance).has_relevant
-    return usable, len(seeds) - int(usable.sum())
+    return usable
 
 
 def _cases(split: Split, members: np.ndarray, seeds: np.ndarray, relevance: str) -> Cases:

@@ -64,7 +64,9 @@ class Scorer:
 
     def batch_length(self, size: int, n_items: int) -> int:
         """How many groups of this size to score at once."""
-        return batch_length(n_items * (1 if isinstance(self.model, GroupModel) else size))
+        rows = 1 if isinstance(self.model, GroupModel) else size
+        # Looking scores up is so quick that longer batches pay.
+        return batch_length(rows * n_items, _BATCH_GROUPS * (1 if self.table is None else 2))
 
     def predict(self, queries: Queries) -> Prediction:
         gives_probabilities = self.traits.gives == "probabilities"
@@ -103,8 +105,8 @@ def traits_of(method: MethodSettings) -> Traits:
     return plugin_traits(method) if method.is_plugin else method.traits
 
 
-def batch_length(scores_a_group: int) -> int:
-    return int(min(max(_BATCH_SCORES // scores_a_group, 1), _BATCH_GROUPS))
+def batch_length(scores_a_group: int, most: int = _BATCH_GROUPS) -> int:
+    return int(min(max(_BATCH_SCORES // scores_a_group, 1), most))
 
 
 def _model(method: MethodSettings, own_histories: bool) -> MemberModel | GroupModel:
