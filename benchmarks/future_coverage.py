@@ -32,6 +32,8 @@ from cgrs_cli.serving.roster import Party
 
 EPSILONS = (0.1, 0.3, 0.7)
 GROUPS, SIZES = 400, (2, 4)
+CHANCE_SHARE = 0.5
+"""A chance is for the whole horizon, so it is judged where everyone has that many to come."""
 KINDS = {"temporal": ("random", "light", "heavy", "similar"), "global-time": ("random", "lasting")}
 LIKES = {"ratings.like": 4, "ratings.dislike": 2, "relevance": "no-misery"}
 
@@ -139,7 +141,8 @@ def measure(dataset: str, method: str, cut: str, share: float, likes: bool, desi
         advisor = api.fit({"dataset": {"path": path}}, method, LIKES if likes else None)
     run = {"dataset": dataset, "method": method, "cut": cut, "share": share, "likes": likes}
     kinds = KINDS[cut] + ("guest",) * (likes and cut == "temporal")
-    return [run | row for row in judge(advisor, whole.keep(~is_past), kinds)]
+    rows = judge(advisor, whole.keep(~is_past), kinds)
+    return [run | row for row in rows if (row["promise"] == "chance") == (share == CHANCE_SHARE)]
 
 
 @click.command()
@@ -153,7 +156,7 @@ def main(datasets: list[str], methods: list[str], design: bool, out: Path | None
     rows = []
     for dataset in datasets:
         for method in methods or [name for name in METHODS if name != "scores"]:
-            runs = [("temporal", 0.8, False)]
+            runs = [("temporal", 0.8, False), ("temporal", CHANCE_SHARE, False)]
             if method == "blend":
                 runs += [("temporal", 0.8, True), ("global-time", 0.8, False)]
                 runs += [("global-time", 0.8, True)]

@@ -44,7 +44,7 @@ def cases(folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
 
 def main(repeats: int) -> None:
     shared = {"repeats": repeats, "guarantees": GUARANTEES, "epsilons": 0.1, "cutoffs": 10}
-    print("| Case | " + " | ".join(f"`{name}`" for name in GUARANTEES) + " |")
+    print("| Case | " + " | ".join(f"`{name}`" for name in GUARANTEES) + " |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for number, (name, part, config) in enumerate(cases(Path(folder))):
             table = api.run(config | shared, Path(folder, str(number))).guarantees
