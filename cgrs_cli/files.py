@@ -1,5 +1,6 @@
-"""Writing files so that a crash never leaves half of one, and finding a place for caches."""
+"""Writing files so that a crash never leaves half of one, hashing them, and placing caches."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -32,6 +33,11 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
 def write_text(path: Path, pieces: Iterable[str]) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
+
+
+def digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def cache_folder() -> Path | None:

@@ -47,6 +47,10 @@ class Rows(NamedTuple):
         """Each value's row."""
         return self.repeat(np.arange(len(self.indptr) - 1))
 
+    def pair_codes(self) -> np.ndarray:
+        """Each (row, value) pair as one int64, which sorts by row and then by value."""
+        return self.owners() << 32 | self.values
+
     def places(self) -> np.ndarray:
         """Each value's place within its row, from 0."""
         return np.arange(len(self.values)) - self.repeat(self.indptr[:-1])

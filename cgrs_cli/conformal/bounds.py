@@ -45,11 +45,6 @@ def effective_groups(members: Rows, worst_member: bool = False, confident: bool 
     return min(distinct, len(people), reuses * (disjoint - 1))
 
 
-def too_few(groups: int, epsilon: float) -> bool:
-    """Whether no threshold can bound the expected loss, so that the list is every candidate."""
-    return epsilon * (groups + 1) + _SUMMING_ERROR < 1
-
-
 class LossCurve(NamedTuple):
     """The calibration groups' losses as a threshold rises past their relevant items."""
 

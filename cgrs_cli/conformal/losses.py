@@ -47,7 +47,7 @@ def miss_rate_steps(truth: Truth, rising: np.ndarray) -> np.ndarray:
 def worst_miss_rate_steps(truth: Truth, rising: np.ndarray) -> np.ndarray:
     turns = _own_turns(truth, rising)
     # When a member's j-th item of R goes, they have missed j/R.
-    in_order = np.sort(turns.owners() << 32 | turns.values) & 0xFFFFFFFF
+    in_order = np.sort(turns.pair_codes()) & 0xFFFFFFFF
     missed = (turns.places() + 1) / turns.repeat(turns.lengths)
     worst = np.zeros(len(rising))
     np.maximum.at(worst, in_order, missed)

@@ -106,5 +106,4 @@ class Sample(NamedTuple):
         return self.truth.members.keep(own.totals(chosen[own.values]) > 0)
 
     def _is_relevant(self) -> np.ndarray:
-        listed, relevant = self.placed.items, self.truth.relevant
-        return np.isin(*(rows.owners() << 32 | rows.values for rows in (listed, relevant)))
+        return np.isin(self.placed.items.pair_codes(), self.truth.relevant.pair_codes())

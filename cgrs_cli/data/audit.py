@@ -52,5 +52,5 @@ def _of_negatives(train: Rows, test: Rows, negatives: Rows) -> dict[str, int]:
 
 def _holds(table: Rows, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Whether row `rows[i]` of `table`, whose rows are sorted, holds `values[i]`."""
-    pairs, wanted = table.owners() << 32 | table.values, rows.astype(np.int64) << 32 | values
+    pairs, wanted = table.pair_codes(), rows.astype(np.int64) << 32 | values
     return pairs.take(np.searchsorted(pairs, wanted), mode="clip") == wanted

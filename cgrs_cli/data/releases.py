@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from cgrs_cli.console import log
 from cgrs_cli.data.catalogue import Download
-from cgrs_cli.data.location import can_write, data_folder, digest, locked
+from cgrs_cli.data.location import can_write, data_folder, locked
 from cgrs_cli.errors import CgrsError
-from cgrs_cli.files import replacing
+from cgrs_cli.files import digest, replacing
 
 RECEIPT = "receipt.json"
 

@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 
 from cgrs_cli.data import limits
-from cgrs_cli.data.location import digest
 from cgrs_cli.errors import CgrsError
+from cgrs_cli.files import digest
 
 
 def files_of(source: Path) -> list[Path]:

@@ -154,10 +154,8 @@ class Rankings:
         """Shape (cases,): one of its relevant items is among the group's own training items."""
         if not self.own_items:
             return np.zeros(len(self._cases), bool)
-        pairs = (
-            r.owners() << 32 | r.values for r in (self.relevant, self._cases.queries.own_items)
-        )
-        return self.relevant.totals(np.isin(*pairs)) > 0
+        trained = self._cases.queries.own_items.pair_codes()
+        return self.relevant.totals(np.isin(self.relevant.pair_codes(), trained)) > 0
 
 
 def _discounts(ranks: np.ndarray) -> np.ndarray:

@@ -21,9 +21,8 @@ from cgrs_cli.experiment.preparation import plan
 from cgrs_cli.experiment.progress import Progress
 from cgrs_cli.experiment.tables import Tables
 from cgrs_cli.experiment.workspace import Workspace
-from cgrs_cli.files import write_text
+from cgrs_cli.files import digest, write_text
 from cgrs_cli.fingerprints import fingerprint
-from cgrs_cli.results.checksums import checksum
 from cgrs_cli.results.directory import ResultsFolder
 from cgrs_cli.results.schema import COLUMNS, FORMAT, MANIFEST
 
@@ -109,7 +108,7 @@ def _publish(
             parallel_map(lambda name: write_text(staged / name, tables.text(name)), COLUMNS)
             for name, text in exported.items():
                 write_text(staged / name, text())
-            sums = parallel_map(checksum, [staged / name for name in manifest["files"]])
+            sums = parallel_map(digest, [staged / name for name in manifest["files"]])
         whole = manifest | clock.report()
         whole["checksums"] = dict(zip(manifest["files"], sums, strict=True))
         write_text(staged / MANIFEST, [json.dumps(whole, indent=1, default=str), "\n"])

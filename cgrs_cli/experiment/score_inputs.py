@@ -6,9 +6,9 @@ from cgrs_cli.errors import CgrsError, UsageError
 from cgrs_cli.experiment.plan import Task
 from cgrs_cli.experiment.points import Point, ScoreFile
 from cgrs_cli.experiment.workspace import Workspace
+from cgrs_cli.files import digest
 from cgrs_cli.recommenders.outside.score_files import owner_in
 from cgrs_cli.recommenders.outside.settings import ScoresSettings
-from cgrs_cli.results.checksums import checksum
 
 
 def with_score_files(points: list[Point], workspace: Workspace) -> list[Point]:
@@ -41,7 +41,7 @@ def with_score_files(points: list[Point], workspace: Workspace) -> list[Point]:
 
 def check_unchanged(task: Task) -> None:
     """The scores that were read must be those that the manifest will name."""
-    if (file := task.score_file) and checksum(file.path) != file.sha256:
+    if (file := task.score_file) and digest(file.path) != file.sha256:
         raise CgrsError(f"{file.path} changed during the run; the same command goes on")
 
 
@@ -58,7 +58,7 @@ def _found(method: ScoresSettings, split_id: str) -> ScoreFile:
         )
     if owner_in(path) == "group" and method.aggregate:
         raise UsageError(f"{path} scores whole groups, so '{method.label}' takes no 'aggregate'")
-    return ScoreFile(path, split_id, checksum(path))
+    return ScoreFile(path, split_id, digest(path))
 
 
 def _refuse_copies(files: list[ScoreFile]) -> None:

@@ -79,7 +79,7 @@ def _all_cases(
 
 
 def _without_repeats(test: Histories) -> Histories:
-    firsts = np.unique(test.rows.owners() << 32 | test.rows.values, return_index=True)[1]
+    firsts = np.unique(test.rows.pair_codes(), return_index=True)[1]
     return test.keep(np.isin(np.arange(len(test.rows.values)), firsts))
 
 

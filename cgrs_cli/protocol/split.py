@@ -157,7 +157,7 @@ def _split_groups(users: Histories, listed: ListedGroups, settings: SplitSetting
         settings.validation is not None
         and shared_record(users, GroupHistories(listed.members, whole)) > _ONE_RECORD
     ):
-        held_out = whole.rows.keep(~np.isin(pair_keys(whole.rows), pair_keys(train.rows)))
+        held_out = whole.rows.keep(~np.isin(whole.rows.pair_codes(), train.rows.pair_codes()))
         users = without_group_items(users, listed.members, held_out)
         groups = GroupsHeldApart(*groups)
     users = replace(users, groups=groups)
@@ -168,7 +168,7 @@ def without_group_items(users: Histories, members: Rows, items: Rows) -> Histori
     """The members of group `g` lose the items in row `g` of `items`."""
     theirs = items.take(members.owners())
     lost = theirs.repeat(members.values.astype(np.int64)) << 32 | theirs.values
-    return users.keep(~np.isin(pair_keys(users.rows), lost))
+    return users.keep(~np.isin(users.rows.pair_codes(), lost))
 
 
 def shared_record(users: Histories, groups: GroupHistories) -> float:
@@ -180,9 +180,4 @@ def shared_record(users: Histories, groups: GroupHistories) -> float:
     members, own = groups
     some = own.population[:_GROUPS_COMPARED]
     theirs, ours = users.rows.join(members.take(some)), own.rows.take(some)
-    return float(np.isin(pair_keys(theirs), pair_keys(ours)).sum() / max(len(theirs.values), 1))
-
-
-def pair_keys(rows: Rows) -> np.ndarray:
-    """One number for each pair of a row and a value."""
-    return rows.owners() << 32 | rows.values
+    return float(np.isin(theirs.pair_codes(), ours.pair_codes()).sum() / max(len(theirs.values), 1))

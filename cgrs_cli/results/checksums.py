@@ -1,21 +1,16 @@
 """Telling whether a result file is still what its run wrote."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from cgrs_cli.errors import CgrsError
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+from cgrs_cli.files import digest
 
 
 def is_intact(folder: Path, name: str, checksums: Mapping[str, str]) -> bool:
     """`checksums` is the manifest's. Format 1 has none, so there the file need only exist."""
     path = folder / name
-    return path.is_file() and (name not in checksums or checksum(path) == checksums[name])
+    return path.is_file() and (name not in checksums or digest(path) == checksums[name])
 
 
 def verified(folder: Path, name: str, checksums: Mapping[str, str]) -> Path:

@@ -5,7 +5,7 @@ import pytest
 
 from cgrs_cli import api
 from cgrs_cli.protocol.settings import SplitSettings
-from cgrs_cli.protocol.split import pair_keys, split_data
+from cgrs_cli.protocol.split import split_data
 from cgrs_cli.recommenders.groups.questions import questions
 
 
@@ -27,7 +27,7 @@ def households(folder, test_file, private):
 
 
 def share_with_members(items, histories, members):
-    return np.isin(pair_keys(items), pair_keys(histories.rows.join(members))).mean()
+    return np.isin(items.pair_codes(), histories.rows.join(members).pair_codes()).mean()
 
 
 @pytest.mark.parametrize(

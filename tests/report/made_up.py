@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from cgrs_cli.results.checksums import checksum
+from cgrs_cli.files import digest
 from cgrs_cli.results.schema import COLUMNS
 
 EPSILONS = [0.1, 0.2]
@@ -70,7 +70,7 @@ def write(folder, methods, sizes=(2, 3), repeats=1, data="toy", values=None, **o
     manifest = {
         "format": 2,
         "command": "cgrs run toy",
-        "fingerprint": checksum(folder / "summary.csv"),
+        "fingerprint": digest(folder / "summary.csv"),
         "config": config,
         "variants": [entry | {"one_split": False} | facts],
     }

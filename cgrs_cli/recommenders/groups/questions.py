@@ -9,7 +9,7 @@ from cgrs_cli.compute.rows import Rows, ceil_share
 from cgrs_cli.compute.seeds import generator
 from cgrs_cli.protocol.histories import GroupHistories, Histories
 from cgrs_cli.protocol.queries import Queries
-from cgrs_cli.protocol.split import GroupsHeldApart, pair_keys, shared_record, without_group_items
+from cgrs_cli.protocol.split import GroupsHeldApart, shared_record, without_group_items
 
 QUERIES = 6_000
 MAX_HIDDEN = 16
@@ -112,9 +112,9 @@ def _hidden_from_members(
     rng: np.random.Generator,
 ) -> Histories:
     """Each hidden row of a group takes, with this chance, one member's pair of that item along."""
-    keys = pair_keys(own.rows)
+    keys = own.rows.pair_codes()
     order = np.argsort(keys)
-    theirs = pair_keys(histories.rows.join(members))
+    theirs = histories.rows.join(members).pair_codes()
     touched = np.flatnonzero(np.isin(theirs, keys[hidden > 0]))
     touched = touched[np.lexsort((rng.random(len(touched)), theirs[touched]))]
     pairs = order[np.searchsorted(keys, theirs[touched], sorter=order)]
