@@ -177,8 +177,7 @@ class Advisor:
             strata = [stratum for own, stratum in missing if own is calibrator]
             with threads(None):
                 found = calibrator.calibrations(strata, question)
-                if self._recommender(calibrator).step.scorer.model.knows_liking:
-                    _ = calibrator.liking  # Now, before the threads that answer share it.
+                self._recommender(calibrator).liking.calibrate()
             for stratum, calibration in zip(strata, found, strict=True):
                 rule = CalibratedRule(calibration, question, calibrator.target, online)
                 self._rules[(calibrator, stratum), asked] = rule

@@ -15,7 +15,7 @@ import numpy as np
 from cgrs_cli.compute.resources import cores
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.seeds import derive, derive_many, generator
-from cgrs_cli.compute.threads import parallel_map, slices
+from cgrs_cli.compute.threads import parallel_map
 from cgrs_cli.config.schema import Config
 from cgrs_cli.conformal.bounds import effective_groups
 from cgrs_cli.conformal.strata import Strata, popularity_bands
@@ -32,14 +32,13 @@ from cgrs_cli.recommenders.needs import check_memory
 from cgrs_cli.recommenders.options import MethodSettings
 from cgrs_cli.recommenders.outside.plugins import PluginModel
 from cgrs_cli.recommenders.scorer import Scorer
-from cgrs_cli.serving.chance import CHANCE, FEWEST_GROUPS, ChanceCurve, Outcomes, PlattScaling
+from cgrs_cli.serving.chance import CHANCE, FEWEST_GROUPS, ChanceCurve, Outcomes
 from cgrs_cli.serving.guests import Guests
 from cgrs_cli.serving.promises import Calibration, Question
 from cgrs_cli.serving.store import stored
 from cgrs_cli.serving.strata import GroupStratum
 from cgrs_cli.serving.target import HELD_ONE_IN, Target
 
-USERS_AT_ONCE = 64
 _MOST_USERS = 2_000
 """Who calibrate, over all the earlier steps."""
 _MEMBERS_IN_ALL, _FEWEST_DRAWN = 1_500, 200
@@ -97,29 +96,12 @@ class Calibrator:
 
         return stored(fingerprint(self.key, self.shares), find)
 
-    @cached_property
-    def liking(self) -> PlattScaling:
-        """From the model's liking to how those who came back rated what they took."""
-
-        def fit() -> PlattScaling:
-            said, liked = [np.empty(0)], [np.empty(0, bool)]
-            for cut, scorer, *_ in self._steps:
-                for some in slices(len(cut.returners) * scorer.model.knows_liking, USERS_AT_ONCE):
-                    users = cut.returners[some]
-                    train, test = cut.split.train.take(users), cut.split.test.take(users)
-                    table = scorer.model.liking(train, test.rows.values)
-                    said.append(table[test.rows.owners(), np.arange(table.shape[1])])
-                    liked.append(test.liked)
-            return PlattScaling.fitted(np.concatenate(said), np.concatenate(liked))
-
-        return stored(fingerprint(self.model_key(1), self.shares, "liking"), fit)
-
     def calibrations(self, strata: Sequence[GroupStratum], question: Question) -> list[Calibration]:
         """The new ones of one call share one file."""
         identity = question.identity
 
         def calibrate() -> list[Calibration]:
-            steps = self._steps
+            steps = self.steps
             with progress("Calibrating", len(new), unit=" kinds of group") as bar:
                 return parallel_map(partial(self._calibrate, steps, question, bar.update), new)
 
@@ -194,7 +176,7 @@ class Calibrator:
         return max(early.mean() / late.mean(), 1.0) if len(early) else 1.0
 
     @cached_property
-    def _steps(self) -> list[Step]:
+    def steps(self) -> list[Step]:
         steps = []
         for cut, share in zip(self._cuts, self.shares or [0], strict=True):
             step, split, users = self.step(cut, share), cut.split, cut.returners

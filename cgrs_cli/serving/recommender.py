@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache
 from itertools import chain, compress
 
 import numpy as np
 
 from cgrs_cli.compute.rows import Rows
-from cgrs_cli.compute.seeds import derive, generator
-from cgrs_cli.compute.threads import parallel_map, slices
+from cgrs_cli.compute.seeds import derive
 from cgrs_cli.conformal.guarantees import COVERAGE
 from cgrs_cli.evaluation.calibration import orders_of
 from cgrs_cli.fingerprints import fingerprint
@@ -17,9 +16,10 @@ from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.protocol.walk import Cut
 from cgrs_cli.recommenders.user_table import UserTable
 from cgrs_cli.serving.advice import Advice, Item, Pick
-from cgrs_cli.serving.calibrator import USERS_AT_ONCE, Calibrator
+from cgrs_cli.serving.calibrator import Calibrator
 from cgrs_cli.serving.explanations import Reasons, evidence_table, reasons_for
 from cgrs_cli.serving.guests import Guest
+from cgrs_cli.serving.liking import Liking
 from cgrs_cli.serving.promises import CalibratedRule, Question
 from cgrs_cli.serving.request import Member, Request
 from cgrs_cli.serving.store import stored
@@ -30,7 +30,6 @@ class Recommender:
 
     def __init__(self, calibrator: Calibrator) -> None:
         whole, data = calibrator.whole, calibrator.data
-        self._calibrator = calibrator
         self.target, self.dataset = calibrator.target, data.description.name
         cut = Cut.of(whole, whole.keep(np.zeros(len(whole.rows.values), bool)), None)
         self.step, self.catalogue = calibrator.step(cut, 1), cut.split.catalogue
@@ -41,17 +40,13 @@ class Recommender:
         self._item = cache(lambda n: Item(data.item_ids[n], data.titles[n] if data.titles else ""))
 
         def tabulate() -> tuple:
-            table, model, likings = scorer.score_ahead(train).table, scorer.model, None
-            if table and model.knows_liking:
-                users, items = np.arange(train.n_users), np.arange(train.n_items)
-                pieces = [train.take(users[piece]) for piece in slices(len(users), USERS_AT_ONCE)]
-                likings = np.vstack(parallel_map(partial(model.liking, picks=items), pieces))
-            return table and table.scores, evidence_table(model, train.n_items), likings
+            table = scorer.score_ahead(train).table
+            return table and table.scores, evidence_table(scorer.model, train.n_items)
 
-        self._evidence = self._likings = None
+        self.liking, self._evidence = Liking(calibrator, self.step), None
         if not scorer.method.is_plugin:  # A plug-in may be slow, so it scores only those who ask.
             key = fingerprint(calibrator.model_key(1), "tables")
-            scores, self._evidence, self._likings = stored(key, tabulate)
+            scores, self._evidence = stored(key, tabulate)
             scorer.table = scores and UserTable(train, scores)
 
     def answer(
@@ -73,7 +68,7 @@ class Recommender:
             orders[COVERAGE.name].scores[items.owners(), items.values],
             calibrated.p_values(orders, items),
             calibrated.calibration.chances.at(orders, items),
-            self._liking(asked, guests, items),
+            self.liking.of(asked, guests, items),
         ]
         numbers = np.split(np.column_stack(columns), items.indptr[1:-1])
         reasons = reasons_for(scorer, self._evidence, queries, shown)
@@ -119,29 +114,6 @@ class Recommender:
             if member.user is None
         }
         return replace(queries, barred=self._barred), guests
-
-    def _liking(self, queries: Queries, guests: dict[int, Guest], items: Rows) -> np.ndarray:
-        """Beside `items.values`: the least of the members' chances to like it if they take it."""
-        model = self.step.scorer.model
-        if not model.knows_liking:
-            return np.full(len(items.values), np.nan)
-        table, lists = self._likings, items
-        if guests or table is None:
-            rated = {place: guest.without_unrated() for place, guest in guests.items()}
-            queries, _ = self.step.guests.seated(queries, rated)
-            picks, columns = np.unique(items.values, return_inverse=True)
-            table, lists = model.liking(queries.histories, picks), Rows(items.indptr, columns)
-            if (unrated := queries.histories.rows.lengths == 0).any():
-                table[unrated] = self._mean_liking[picks]
-        least = [table[np.ix_(own, lists.row(g))].min(axis=0) for g, own in enumerate(queries)]
-        return self._calibrator.liking.at(np.concatenate(least)).round(4)
-
-    @cached_property
-    def _mean_liking(self) -> np.ndarray:
-        """Shape (items,): for a guest with no ratings. Favourites alone look like generosity."""
-        train = self.step.cut.split.train
-        users = generator(train.seed, "liking").permutation(train.n_users)[:USERS_AT_ONCE]
-        return self.step.scorer.model.liking(train.take(users), np.arange(train.n_items)).mean(0)
 
     def _rated(self, filtered: np.ndarray, n_users: int) -> Rows:
         """For each of the model's users, what they rated but `min_rating` dropped."""
