@@ -12,7 +12,7 @@ from cgrs_cli.errors import suggest
 from cgrs_cli.settings import AnyCase, Count, InputFile, InputPath, Numeric, Settings
 
 ROLES = ("user", "item", "rating", "time")
-TITLE_ROLES = ("item", "title", "category")
+TITLE_ROLES = ("item", "title", "category", "year")
 MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1.0, "nanoseconds": 1e-3}
 """In each unit that a numeric time may have."""
 _NUMERIC_TIMES = (*MICROSECONDS, "days", "order")

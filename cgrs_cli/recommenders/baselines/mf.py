@@ -40,8 +40,12 @@ class MatrixFactorisation(MemberModel):
         for _ in range(self.iterations):
             self.items = self._solve(by_item, self._solve(by_user, self.items))
 
+    def user_factors(self, histories: Histories) -> np.ndarray:
+        """Shape (users, 1 + factors): each one's bias and then their factors, as in `items`."""
+        return self._solve(self._standardised(histories), self.items)
+
     def score_histories(self, histories: Histories) -> MemberScores:
-        users = self._solve(self._standardised(histories), self.items) * self.deviation
+        users = self.user_factors(histories) * self.deviation
         biases = self.mean + users[:, :1].copy()
         users[:, 0] = self.deviation
         return MemberScores(users @ self.items.T + biases)
