@@ -159,3 +159,25 @@ def test_weights_stand_beside_their_members_and_are_in_the_checksum(save):
 def test_scores_keep_their_digits_after_a_decimal_comma(save):
     scored = read_scores(save("user;item;score\n1;a;1,125\n1;b; -0,30000000000000004\n"))
     assert scored.rows([0]).tolist() == [[1.125, -(0.1 + 0.2)]]
+
+
+@pytest.mark.parametrize("place", [0, 15, 30])
+@pytest.mark.parametrize(
+    ("row", "pair"),
+    [
+        ('a,b,"Big" fish', ("a", "b")),
+        ('"a" ,"b" ,ok', ("a", "b")),
+        ('a,  "b",ok', ("a", "b")),
+        (' "a",b,ok', ("a", "b")),
+        ('a,12",ok', ("a", '12"')),
+        ('a,b,"open', None),
+    ],
+)
+def test_odd_quotes_mean_the_same_wherever_they_stand(read, row, pair, place):
+    rows = [f"u{n},i{n},ok" for n in range(30)]
+    content = "\n".join(["user,item,note", *rows[:place], row, *rows[place:]])
+    if pair:
+        assert pairs(read(content))[0] == pair
+    else:
+        with pytest.raises(CgrsError, match=f"line {place + 2}: a quote opens"):
+            read(content)

@@ -151,8 +151,7 @@ def _lists(rows: Iterator[Line], dialect: Dialect, others: Counter[str]) -> Iter
 def _regular(start: Opening, block: Block, roles: dict[int, str], width: int) -> Piece | None:
     """Arrow's reading, if it has one row for each line and none of them may be blank."""
     data, separator = block.data, start.dialect.separator
-    padding = (b"  ", b"\t") if separator == " " else (f'{separator} "'.encode(),)
-    if b" " in data and any(marks in data for marks in padding):
+    if not start.dialect.suits_arrow(data):
         return None
     names = list(map(str, range(width)))
     if separator == "::" and data.count(b":", 0, data.index(b"\n")) == 2 * (width - 1):

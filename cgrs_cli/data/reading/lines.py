@@ -57,7 +57,7 @@ class Dialect:
         try:
             for row, end in self._cut(lines):
                 line, cells = block.first_line + at, [cell.strip() for cell in row]
-                if end > at + 1:
+                if "\n" in "".join(row):
                     self._check_quotes(Line(line, row), lines[at:end])
                     others["within quotes"] += end - at - 1
                 if not any(cells):
@@ -79,8 +79,24 @@ class Dialect:
                 rows.append(record)
         return rows
 
-    def _cut(self, lines: list[str]) -> Iterator[tuple[list[str], int]]:
-        """Each row's cells, and how many lines have been used up after it."""
+    def suits_arrow(self, data: bytes) -> bool:
+        """Arrow skips no spaces before a cell, and lets the end of the data close a quote."""
+        if self.separator == " " and b" " in data and (b"  " in data or b"\t" in data):
+            return False
+        if b'"' not in data:
+            return True
+        if b" " in data and b' "' in data:
+            padded = (f'{self.separator} "'.encode(), b'  "', b'\n "')
+            if data.startswith(b" ") or any(marks in data for marks in padded):
+                return False
+        last_row, _ = next(self._cut([data[data.rfind(b"\n", 0, -1) + 1 : -1].decode()]))
+        return "\n" not in "".join(last_row)
+
+    def _cut(self, lines: list[str], strict: bool = False) -> Iterator[tuple[list[str], int]]:
+        """Each row's cells, and how many lines have been used up after it.
+
+        Unless `strict`, text may follow a cell's closing quote, as in Arrow and in spreadsheets.
+        """
         if self.separator == ANY_MARK:
             return ((_WORD.findall(text), end) for end, text in enumerate(lines, 1))
         if len(self.separator) > 1:
@@ -90,13 +106,14 @@ class Dialect:
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
-            strict=True,
+            strict=strict,
         )
         return ((row, reader.line_num) for row in reader)
 
     def _check_quotes(self, record: Line, lines: list[str]) -> None:
         """Two stray quotes make one cell of the rows between them. Then most of its lines have just
         the cells of a row, or the first and a later one have digits where the row has them."""
+        next(self._cut(lines, strict=True))  # Its quotes must close, and at the ends of cells.
         width, mark = len(record.cells), None if self.separator == " " else self.separator
         whole = [at for at, cell in enumerate(record.cells) if "\n" not in cell][:3]
         digits = [bool(has_digit(record.cells[at])) for at in whole]
