@@ -181,3 +181,14 @@ def test_odd_quotes_mean_the_same_wherever_they_stand(read, row, pair, place):
     else:
         with pytest.raises(CgrsError, match=f"line {place + 2}: a quote opens"):
             read(content)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("times", [["2020-01-31", "2020-02-01"], [1_600_000_000, 1_600_000_060]])
+def test_times_under_an_unknown_name_are_not_passed_over(read, form, times):
+    frame = pd.DataFrame({"user": ["a", "b"], "item": ["x", "y"], "price": [9, 8], "Datum": times})
+    content = FORMS[form](frame)
+    with pytest.raises(CgrsError, match="'Datum' may hold the times"):
+        read(content)
+    assert read(content, columns={"time": "Datum"}).dated
+    assert read(content, columns={"time": None}).times is None

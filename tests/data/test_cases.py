@@ -92,10 +92,12 @@ def test_months_are_not_decimal_numbers():
     assert sorted(years.astype("datetime64[Y]").astype(str)) == ["2020"] * 12 + ["2021"] * 12
 
 
-def test_a_time_under_an_unknown_name_is_listed_as_ignored():
+def test_dates_under_an_unknown_name_are_asked_about():
     name = "unknown-time-column/sales.csv"
-    assert "ignored: 't_dat'" in read(name).description.reading
-    timed = read(name, columns={"time": "t_dat"})
+    with pytest.raises(CgrsError, match=r"'t_dat' may hold the times.*{time: 1}.*{time: null}"):
+        read(name)
+    assert "ignored: 't_dat'" in read(name, columns={"time": None}).description.reading
+    timed = read(name, columns={"time": 1})
     assert (size(timed), timed.description.timed) == (USUAL, True)
 
 

@@ -165,7 +165,7 @@ def test_the_audit_counts_repeated_negatives(case):
         (table("{n},{u},{i}"), "columns: [skip, user, item]"),
         (table("{u},1600000{n:03},{i}"), "columns: [user, time, item]"),
         (table("{u},{i},{r},{r}"), "columns: [user, item, rating, time]"),
-        ("wer,was,note\n" + table("{u},{i},{r}"), "columns: [user, item, rating]"),
+        ("user,NAME,note\n" + table("{u},{i},{r}"), "columns: {item: NAME}"),
         ("user,item_id,movie_id\n" + table("{u},{i},0"), "columns: {item: 2}"),
         (table("{u},{i},good"), "columns: [user, item]"),
         ("user,item,time\n" + table("{u},{i},soon"), "columns: {time: null}"),

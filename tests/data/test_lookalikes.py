@@ -109,3 +109,45 @@ def test_the_sentence_names_the_file_that_is_read_of_an_archive(read):
 def test_categories_that_are_nested_in_parquet(read, save):
     titles = save(parquet(item=[300], title=["A"], categories=[[["Books", "Sea's"]]]), "t")
     assert read(table("{u},{i}"), titles=titles).categories[0] == ("Books", "Sea's")
+
+
+@pytest.mark.parametrize(
+    ("above", "template", "below"),
+    [
+        ("6 9 24\n", "{u} {i} {r}", ""),
+        ("16 308 24\n", "{u} {i} {r}00", ""),
+        ("6 9 24\n", "{u} {i} {r}", "24 rows 0\n"),
+        ("", "{u} {i}", "24 rows\n"),
+        ("", "u{u} i{i}", "24 rows\n"),
+        ("user,item\n", "u{u},{i}", "Count,24\n"),
+    ],
+)
+def test_a_line_that_counts_the_rows_is_not_one(read, above, template, below):
+    content = above + table(template) + below
+    with pytest.raises(CgrsError, match="this counts the other rows"):
+        read(content)
+    assert pairs(read(content, bad_rows="drop")) == pairs(read(table(template)))
+    assert len(pairs(read(content, layout="table"))) > 24
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "11 309 24\n" + table("{u} {i} {r}"),
+        table("{u} {i}") + "16 POST\n",
+        "user,item,time\n" + table("{u},{i},{n}") + "16,POST,24\n",
+        table("{u} {i} {n}") + "16 309 24\n",
+        "".join(f"{user} {user % 5}\n" for user in range(25)),
+    ],
+)
+def test_a_row_may_have_the_number_of_the_others_or_a_word(read, content):
+    assert len(pairs(read(content))) == 25
+
+
+def test_a_file_with_no_items_is_refused_and_offered_no_other_column(read):
+    rows = "".join(f"{n // 8},{n % 5 + 1},{1_600_000_000 + n}\n" for n in range(24))
+    with pytest.raises(CgrsError, match=r"known as the item. Add such a column$"):
+        read("user,rating,date\n" + rows)
+    assert (
+        len(pairs(follow(lambda **keys: read(rows, **keys), "columns: [user, item, time]"))) == 15
+    )

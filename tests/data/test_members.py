@@ -106,3 +106,8 @@ def test_the_reading_says_the_layout(save, content, layout):
 def test_faults(save, content, message):
     with pytest.raises(CgrsError, match=message):
         read_groups(save(content), USERS)
+
+
+def test_a_line_that_counts_the_groups_is_not_one(save):
+    with pytest.raises(CgrsError, match=r"line 3: .*a row of totals"):
+        read_groups(save("7 ann,bob\n8 bob,cy\n2 groups\n"), ["ann", "bob", "cy"])

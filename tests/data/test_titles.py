@@ -30,7 +30,7 @@ def test_layouts(read, save, content, keys):
         ("10,2003,Lamp\n20,1999,Heron\n", "line 1: with no header.*dataset.title_columns"),
         ("Films\n10,Lamp\n20,Heron\n", "line 1: .*Mend the line$"),
         ("Nr,Film\n10,Lamp\n20,Heron\n", "line 1: .*a header such as 'item,title'"),
-        ("item,genre\n10,Drama\n", "known as the title.*dataset.title_columns"),
+        ("item,Titel\n10,Lamp\n", "known as the title.*dataset.title_columns"),
     ],
 )
 def test_faults(read, save, content, message):
@@ -75,3 +75,16 @@ def test_a_category_may_have_spaces_and_commas(read, save):
 @pytest.mark.parametrize("content", ["10,A,1999\n", "item,title\n10,A\n", "id,name,genre\n10,A,\n"])
 def test_no_categories(read, save, content):
     assert read(RATINGS, titles=save(content, "t")).categories is None
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "item_id:token\tmovie_title:token_seq\trelease_year:token\n"
+        "10\tLamp\t1995\n20\tHeron\t2001\n30\tAsh\tunknown\n",
+        "item,title,year\n10,Lamp,1995.0\n20,Heron (2001),2002.0\n30,Ash,\n",
+        "item,title,release_date\n10,Lamp,1995-10-30\n20,Heron,01-Jan-2001\n30,Ash,\n",
+    ],
+)
+def test_a_column_of_years_ends_the_titles(read, save, content):
+    assert read(RATINGS, titles=save(content, "t")).titles == ["Lamp (1995)", "Heron (2001)", "Ash"]

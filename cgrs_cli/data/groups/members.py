@@ -113,6 +113,8 @@ def read_groups(path: Path, user_ids: Sequence[str]) -> GroupsFile:
         if not names:
             raise source.fault(line, f"{group[:80]!r} has no member", "mend or remove the row")
         is_odd = is_called("|".join(TOTALS), group) or (numbered and not has_digit(group))
+        if line == entries[-1].line and len(groups) > 1 and group not in groups:
+            is_odd |= group == str(len(groups))  # As in '3 groups'.
         if is_odd and users.ids.isdisjoint(names) and len(names) == 1:
             raise source.fault(line, "this looks like a title or a row of totals", "remove it")
         if group in groups and len(names) > 1:

@@ -20,6 +20,7 @@ ITEM = [f"({_ITEMS})id|iid|itemidx|asin|isbn", f"{_ITEMS}|parentasin", "title", 
 RATING = ["ratings?", "score|stars|overall|bookrating|rate", LABELS]
 TIME = ["timestamp|tstamp|unixreviewtime|ts", "time|date|datetime|ratedat|createdat"]
 TITLE = ["(movie|item|book)?title", "(item|movie|product)?name"]
+YEAR = ["year", "releaseyear|yearofrelease", "releasedate", "released"]
 CATEGORY = ["genres", "genre", "categories", "category", "class"]
 """The usual names of each role, as patterns. A name that fits an earlier pattern wins."""
 UNCLEAR = "with no header, it is not clear which column is what"
@@ -99,9 +100,11 @@ class Wanted:
                 raise source.fault(line, problem, suggest(str(name), header))
         if lacking := [role for role in self.needed if role not in places]:
             problem = f"none of the columns ({', '.join(header)[:200]}) is known as the"
+            names = ", ".join(f"{role}: NAME" for role in lacking)
             rename = f"rename the right one to {' and '.join(map(repr, lacking))}"
-            fix = self.ask_for_columns(source, len(header)) if "columns" in source.settings else ""
-            raise source.fault(line, f"{problem} {' or the '.join(lacking)}", rename, fix)
+            fixes = [rename, source.hint("columns", f"{{{names}}}")]
+            fixes = fixes if len(places) < len(header) else ["add such a column"]
+            raise source.fault(line, f"{problem} {' or the '.join(lacking)}", *fixes)
         return {role: places[role] for role in self.roles if role in places}
 
     def by_place(self, width: int, source: UserFile, line: int) -> dict[str, int]:

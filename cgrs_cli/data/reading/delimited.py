@@ -83,6 +83,7 @@ def read_delimited(
         parts += parse_blocks(source, rest, parse)
     form = f"{'adjacency lists' if of_lists else start.dialect.name} {start.with_header}"
     table = FileTable(source, form, start.header and cells, width, places, of_lists=of_lists)
+    table.sample = [row.cells for row in start.rows]
     return table.filled(parts, {at: (at, role) for at, role in roles.items()})
 
 

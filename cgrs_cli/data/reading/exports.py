@@ -1,24 +1,25 @@
 """Reading what one person has seen: an export of Letterboxd or IMDb, or their own list."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from cgrs_cli.data import limits
-from cgrs_cli.data.reading.columns import RATING, TITLE, Wanted, plain
+from cgrs_cli.data.reading.columns import RATING, TITLE, YEAR, Wanted, plain
 from cgrs_cli.data.reading.formats import is_json, is_parquet, read_table
 from cgrs_cli.data.reading.lines import SEPARATORS, find_opening
 from cgrs_cli.data.reading.source import UserFile
-from cgrs_cli.data.reading.spelling import MISSING, tidy, tidy_id
+from cgrs_cli.data.reading.spelling import MISSING, TOTALS, tidy, year_in
 from cgrs_cli.data.reading.values import as_numbers
 from cgrs_cli.errors import CgrsError
 
 _WANTED = Wanted(
     {"title": [*TITLE, "film(title|name)?|movie|book|item", "titles|films|movies|books"]},
     {
-        "year": ["year", "releaseyear|yearofrelease|released"],
+        "year": YEAR,
         "rating": ["(your|my)(rating|score)", *RATING[:2]],
         "original title": ["originaltitle"],
     },
@@ -27,10 +28,12 @@ _WANTED = Wanted(
 _SCALES = {"letterboxduri": (0.5, 5.0), "const": (1.0, 10.0)}
 """By a column that only Letterboxd's, or only IMDb's, exports have."""
 _YEAR = r"(?:1[5-9]|20)\d\d"
-_YEAR_IN_TITLE = re.compile(rf"(.+) ?\(({_YEAR})\)")
+_YEAR_IN_TITLE = re.compile(rf"(.+)[(\uff08]({_YEAR})[)\uff09][\s,;|:\u2013-]*(.*)")
 _EMPTY = re.compile(rf"{MISSING}|NA|-")
-_LAST_NUMBER = re.compile(rf"(.+?)(?:[;\t|] *(\d,\d)|[,;\t|] *({_YEAR}|\d\d?(?:\.\d+)?|100))")
+_LAST_CELL = re.compile(r"""(.+?)(?:[;\t|] *(\d,\d)|[,;\t|] *("[^"]*"|[^,;\t|"]*))""")
+_YEAR_OR_RATING = re.compile(rf"(?P<year>{_YEAR})(\.0)?|(?P<rating>(\d\d?|100)([.,]\d+)?)")
 _LONGEST_LINE = 1_000
+_ASK_FOR_HEADER = "give the file a header such as 'title,year,rating'"
 
 
 class Seen(NamedTuple):
@@ -72,6 +75,8 @@ def read_export(path: Path) -> PersonalExport:
             problem = "a second header begins here" if row.title else "the title is missing"
             raise source.fault(row.line, problem, "mend or remove the line")
         key, rating = _title_and_year(source, row), _rating(source, row, scale)
+        if row is rows[-1] and plain(row.title) in TOTALS and rating and key[1] is None:
+            raise source.fault(row.line, "this looks like a row of totals", "remove it")
         ratings[key] = ratings.get(key) if rating is None else rating
         if row.original_title not in ("", row.title):
             originals[key] = row.original_title
@@ -94,7 +99,7 @@ def _rows(source: UserFile) -> tuple[list[_Row], list[str]]:
         _WANTED.by_name(header.cells, source, header.line)  # It refuses a header with no title.
     table = read_table(source, _WANTED)
     table.refuse_bad_rows()
-    columns = (table.texts(r) if r in table.places else [""] * len(table) for r in _WANTED.roles)
+    columns = map(table.texts, _WANTED.roles)
     lines_and_cells = zip(map(table.line_of, range(len(table))), *columns, strict=True)
     return [_Row(*row) for row in lines_and_cells], table.header or []
 
@@ -108,26 +113,31 @@ def _row_of_list(source: UserFile, line: int, text: str) -> _Row:
     """Titles have commas of their own, so only a year and a rating are cut from the line's end."""
     if len(text) > _LONGEST_LINE:
         raise source.fault(line, "this is too long to be a title", "put each title on its own line")
-    title, numbers = tidy(text).rstrip(",;\t| "), dict[str, str]()
-    while found := _LAST_NUMBER.fullmatch(title):
-        number = found[2] or found[3]
-        role = "year" if re.fullmatch(_YEAR, number) else "rating"
-        if role in numbers:
-            problem = f"both {number} and {numbers[role]} could be the {role}"
-            raise source.fault(line, problem, "give the file a header such as 'title,year,rating'")
-        title, numbers[role] = found[1].rstrip(",;\t| "), number
+    title, numbers = tidy(text).strip(",;\t| "), dict[str, str]()
+    while found := _LAST_CELL.fullmatch(title):
+        cell = unicodedata.normalize("NFKC", found[2] or found[3]).strip('" ')
+        if number := _YEAR_OR_RATING.fullmatch(cell):
+            if (role := "year" if number["year"] else "rating") in numbers:
+                problem = f"both {cell} and {numbers[role]} could be the {role}"
+                raise source.fault(line, problem, _ASK_FOR_HEADER)
+            numbers[role] = cell
+        elif not _EMPTY.fullmatch(cell):
+            break
+        title = found[1].rstrip(",;\t| ")
     if quoted := re.fullmatch(r'"((?:[^"]|"")*)"', title):
         title = quoted[1].replace('""', '"').strip()
+    if (dated := _YEAR_IN_TITLE.fullmatch(title)) and dated[3]:  # A title ends with its year.
+        rating = ",".join(filter(None, [dated[3], numbers.get("rating")]))  # As in '(1995) 3,5'.
+        return _Row(line, dated[1].strip(), dated[2], rating)
     return _Row(line, title, **numbers)
 
 
 def _title_and_year(source: UserFile, row: _Row) -> tuple[str, int | None]:
-    title, year = row.title, "" if _EMPTY.fullmatch(row.year) else tidy_id(row.year)
-    if dated := _YEAR_IN_TITLE.fullmatch(title):
-        title, year = dated[1].strip(), year or dated[2]
-    if year and not re.fullmatch(r"\d{4}", year):
-        raise source.fault(row.line, f"{year[:80]!r} is not a year", "mend or empty the cell")
-    return title, int(year) if year else None
+    if (year := year_in(row.year)) is None and not _EMPTY.fullmatch(row.year):
+        raise source.fault(row.line, f"{row.year[:80]!r} is not a year", "mend or empty the cell")
+    if (dated := _YEAR_IN_TITLE.fullmatch(row.title)) and not dated[3]:
+        return dated[1].strip(), year or int(dated[2])
+    return row.title, year
 
 
 def _rating(source: UserFile, row: _Row, scale: tuple[float, float] | None) -> float | None:

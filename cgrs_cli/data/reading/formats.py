@@ -122,6 +122,7 @@ def _read_json_lines(
     parts = list(parse_blocks(source, chain([head], rest), parse))
     header = list(dict.fromkeys(chain(first, *(part.columns for part in parts))))
     table = FileTable(source, "JSON Lines", header, len(header), wanted.by_name(header, source))
+    table.sample = [[_cell(row.get(key)) for key in first] for row in sample[:SAMPLE_ROWS] if row]
     return table.filled(parts, {at: (header[at], role) for role, at in table.places.items()})
 
 
@@ -154,14 +155,15 @@ def _read_parquet(source: UserFile, wanted: Wanted, whole: bool) -> FileTable:
             if source.path.is_dir():
                 folder = _parquet_folder(source)
                 form = f"a folder of {len(folder.files):,} Parquet file(s)"
-                schema, read = folder.schema, folder.to_table
+                schema, read, batches = folder.schema, folder.to_table, folder.to_batches
                 files = [part.metadata for part in folder.get_fragments()]
             else:
                 from pyarrow.parquet import ParquetFile
 
                 data = stack.enter_context(source.open())
                 file = ParquetFile(data if data.seekable() else io.BytesIO(data.read(source.limit)))
-                form, schema, read, files = "Parquet", file.schema_arrow, file.read, [file.metadata]
+                form, files = "Parquet", [file.metadata]
+                schema, read, batches = file.schema_arrow, file.read, file.iter_batches
             groups = [file.row_group(at) for file in files for at in range(file.num_row_groups)]
             if not source.path.is_dir():
                 _refuse_joined_files(source, groups)
@@ -170,11 +172,20 @@ def _read_parquet(source: UserFile, wanted: Wanted, whole: bool) -> FileTable:
             source.check_rows(source.path, sum(group.num_rows for group in groups))
             places = wanted.by_name(header := schema.names, source)
             cells = read([header[at] for at in places.values()]) if whole else schema.empty_table()
+            undated = "time" in wanted.optional and "time" not in places
+            first = next(batches(batch_size=SAMPLE_ROWS), None) if undated else None
         cells.validate(full=True)
         columns = {at: stored(cells[header[at]], role, source) for role, at in places.items()}
     except (pa.ArrowException, OSError, UnicodeError, KeyError) as error:
         raise CgrsError(f"{source.path} cannot be read as Parquet: {error}") from None
-    return FileTable(source, form, header, len(header), places, columns)
+    sample = [*map(list, zip(*map(_texts, first.columns), strict=True))] if first else []
+    return FileTable(source, form, header, len(header), places, columns, sample=sample)
+
+
+def _texts(column: pa.Array) -> list[str]:
+    with suppress(pa.ArrowException):
+        return list(map(_cell, column.cast(pa.string()).to_pylist()))
+    return [""] * len(column)
 
 
 def _refuse_joined_files(source: UserFile, row_groups: list[Any]) -> None:

@@ -57,7 +57,7 @@ class Dialect:
         try:
             for row, end in self._cut(lines):
                 line, cells = block.first_line + at, [cell.strip() for cell in row]
-                if "\n" in "".join(row):
+                if end > at + 1 or (end == len(lines) and "\n" in "".join(row)):
                     self._check_quotes(Line(line, row), lines[at:end])
                     others["within quotes"] += end - at - 1
                 if not any(cells):

@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +69,8 @@ def _read(source: UserFile, wanted: Wanted, dated: bool | None) -> RatingRows:
         _check_places(table, wanted, users, items)
     elif "rating" in table.places and "rating" not in wanted.given and _is_text_label(table):
         del table.places["rating"]
+    if table.header and "time" not in table.places.keys() | wanted.given.keys():
+        _check_unread_columns(table)
     ratings = _ratings(table) if "rating" in table.places else None
     time_format = "order" if dated is False else source.settings["time_format"]
     times = read_times(table, time_format) if "time" in table.places else Times(None, "")
@@ -159,6 +162,21 @@ def _find_optional_columns(table: FileTable, wanted: Wanted) -> None:
         raise table.fault(0, UNCLEAR, lists, wanted.ask_for_columns(table.source, table.width))
 
 
+def _check_unread_columns(table: FileTable) -> None:
+    """Dates under an unknown name may be the times or, say, dates of release. Without the times,
+    `leave-one-out` and `recommend` would hold out random items, and not the latest."""
+    for at, cells in enumerate(zip_longest(*table.sample, fillvalue="")):
+        is_unread = at < table.width and at not in table.places.values()
+        if is_unread and 2 * sum(map(_is_moment, cells)) > len(cells):
+            advice = f"{{time: {at + 1}}} if so, or else {{time: null}}"
+            fix = table.source.hint("columns", advice, "rename it to 'time' if so, or remove it")
+            raise table.source.fault(None, f"{table.name_of(at)} may hold the times", fix)
+
+
+def _is_moment(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell) or _UNIX_TIME.fullmatch(cell))
+
+
 def _check_places(table: FileTable, wanted: Wanted, users: Ids, items: Ids) -> None:
     """With no header, refuse a first row or a column that may not be what its place says."""
     source, places = table.source, table.places
@@ -173,6 +191,10 @@ def _check_places(table: FileTable, wanted: Wanted, users: Ids, items: Ids) -> N
         otherwise = f"give the file a header, which would begin '{header}' if so"
         lists = wanted.ask_for_lists(source) if len(users.names) == len(users.codes) else ""
         raise table.fault(0, problem, source.hint("columns", advice, otherwise), lists)
+    if not wanted.given and "rating" not in places and _are_ratings(users, items):
+        problem = "the second column may hold ratings, and then the file has no items"
+        fix = source.hint("columns", f"{as_list(places)} if it holds items", "give it a header")
+        raise table.fault(0, problem, "add a column of items", fix)
 
 
 def _doubt(table: FileTable, users: Ids, items: Ids) -> tuple[str, list[str]] | None:
@@ -206,6 +228,13 @@ def _doubt(table: FileTable, users: Ids, items: Ids) -> tuple[str, list[str]] | 
 
 def _are_small(texts: list[str], most: int = 100) -> bool:
     return bool((values.as_numbers(texts) <= most).all())
+
+
+def _are_ratings(users: Ids, items: Ids) -> bool:
+    """Small numbers, of which some user has one twice."""
+    if len(items.names) > 100 or not _are_small(items.names, values.TOP_RATING):
+        return False
+    return bool(np.bincount(users.codes * np.int64(len(items.names)) + items.codes).max() > 1)
 
 
 def _are_times(ids: Ids) -> bool:

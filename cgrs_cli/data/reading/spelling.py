@@ -51,6 +51,14 @@ def id_fault(role: str, text: str) -> str | None:
     return None
 
 
+def year_in(cell: str) -> int | None:
+    """
+    >>> year_in("1995.0"), year_in("01-Jan-1995"), year_in("unknown")
+    (1995, 1995, None)
+    """
+    return int(found[0]) if (found := re.search(r"\b\d{4}\b", cell)) else None
+
+
 def unbracketed(cell: str) -> str:
     """Without the brackets that Python writes around a list, a tuple or a set."""
     return cell[1:-1] if cell[:1] + cell[-1:] in ("()", "{}") else cell.strip("[]")

@@ -65,6 +65,8 @@ class FileTable:
     faults: list[Fault] = field(default_factory=list)
     of_lists: bool = False
     """Each row of the file holds all of a user's items."""
+    sample: list[list[str]] = field(default_factory=list)
+    """The first rows, with the cells of the columns that are not read too."""
 
     def __post_init__(self) -> None:
         if self.header and list(self.places)[1:2] == ["item"]:
@@ -95,7 +97,9 @@ class FileTable:
         return self.columns[self.places[role]]
 
     def texts(self, role: str) -> list[str]:
-        """Each row's cell, for a role that is not one of `NUMBERS`."""
+        """Each row's cell, for a role that is not one of `NUMBERS`. Empty if it has no column."""
+        if role not in self.places:
+            return [""] * len(self)
         coded = self[role].combine_chunks()
         distinct = list(map(tidy, coded.dictionary.to_pylist()))
         return [distinct[code] for code in np.from_dlpack(coded.indices).tolist()]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from cgrs_cli.console import log
 from cgrs_cli.data import limits
-from cgrs_cli.data.reading.columns import CATEGORY, ITEM, TITLE, Wanted, plain
+from cgrs_cli.data.reading.columns import CATEGORY, ITEM, TITLE, YEAR, Wanted, plain
 from cgrs_cli.data.reading.formats import read_table
 from cgrs_cli.data.reading.source import UserFile
-from cgrs_cli.data.reading.spelling import MISSING, has_digit, tidy_id
+from cgrs_cli.data.reading.spelling import MISSING, has_digit, tidy_id, year_in
 from cgrs_cli.data.reading.table import FileTable
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.errors import CgrsError
@@ -22,13 +22,14 @@ _GENRES_OF_100K = (
     "Film-Noir|Horror|Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
 )
 """MovieLens 100K's u.item has a flag for each, from its sixth column on."""
+_ENDS_WITH_YEAR = re.compile(r"\(\d{4}\)$")
 _QUOTED = re.compile(r"""('[^']*'|"[^"]*")(:?)""")
 _NO_CATEGORY = re.compile(rf"{MISSING}|\(no genres listed\)")
 
 
 class TitlesFile(NamedTuple):
     titles: dict[str, str]
-    """By item id."""
+    """By item id. A year from a column of its own ends the title, as in 'Heat (1995)'."""
     categories: dict[str, tuple[str, ...]] | None
     """By item id. None if the file gives none."""
     reading: str
@@ -46,7 +47,7 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> T
     source = UserFile(path, limits.LIST_BYTES, reach, keys, ("movies.*", "u.item", "*.item"), marks)
     as_in_ratings = plain(str((settings.columns or {}).get("item", "id")))
     names = {"item": [*ITEM[:2], f"id|{as_in_ratings}"], "title": TITLE}
-    wanted = Wanted(names, {"category": CATEGORY}, settings.title_columns or {})
+    wanted = Wanted(names, {"category": CATEGORY, "year": YEAR}, settings.title_columns or {})
     table = read_table(source, wanted)
     table.refuse_bad_rows()
     items, cells = list(map(tidy_id, table.texts("item"))), table.texts("title")
@@ -64,6 +65,9 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> T
             raise table.fault(row, f"the title {title[:80]!r} has no item")
         if (first := titles.setdefault(item, title)) != title:
             raise table.fault(row, f"item {item[:80]!r} already has the title {first[:80]!r}")
+    for item, year in zip(items, map(year_in, table.texts("year")), strict=True):
+        if year and titles[item] and not _ENDS_WITH_YEAR.search(titles[item]):
+            titles[item] += f" ({year})"
     untitled = [item for item in item_ids if not titles.get(item)]
     if len(untitled) == len(item_ids):
         raise CgrsError(
@@ -84,9 +88,8 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> T
 
 def _listed_categories(table: FileTable) -> list[list[str]]:
     """For each row. One mark parts the names in all of the column, so a name may hold others."""
-    if "category" not in table.places:
+    if not any(cells := table.texts("category")):
         return [[]] * len(table)
-    cells = table.texts("category")
     in_recbole = table.header and table.header[table.places["category"]].endswith(":token_seq")
     marks = set("".join(cells))
     mark = next((mark for mark in "\t|;," if mark in marks), " " if in_recbole else ",")

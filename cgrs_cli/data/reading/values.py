@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cgrs_cli.data.reading.columns import as_list
-from cgrs_cli.data.reading.spelling import NOT_IDS, id_fault, tidy_id
+from cgrs_cli.data.reading.spelling import NOT_IDS, has_digit, id_fault, tidy_id
 from cgrs_cli.data.reading.table import FileTable, as_coded_text, as_numpy
 from cgrs_cli.data.rows import Ids
 
@@ -19,6 +19,8 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d+,(\d{1,2}|\d{4,})|0,\d+")
 _BOOLEANS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 _BLANKS = {"NA", "None", "null"}
 """How R, Python and JSON write a missing value. Among ids that are words, each may be an id."""
+TOP_RATING = 10
+"""Of the usual scales. A number up to it may well be a rating."""
 
 
 def spellings_of(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
@@ -52,7 +54,11 @@ def mark_faulty_ids(table: FileTable, role: str, ids: Ids) -> None:
 
 
 def mark_headers(table: FileTable, owners: Ids, items: Ids) -> None:
-    """Mark the rows that repeat the header, as where files were joined."""
+    """Mark the rows that tell of the table: a count, or the header again, as in joined files."""
+    for end in (len(table) - 1, 0):
+        if _is_count(table, end, owners, items):
+            fix = table.source.hint("layout", "table if it is data")
+            table.mark(np.arange(len(table)) == end, lambda _: "this counts the other rows", fix)
     header = {name.casefold(): at for at, name in reversed(list(enumerate(table.header or [])))}
     if not header or header.keys().isdisjoint(map(str.casefold, items.names)):
         return
@@ -64,6 +70,23 @@ def mark_headers(table: FileTable, owners: Ids, items: Ids) -> None:
         if again != list(table.places.values())[:2]:  # The rows below it would be misread.
             raise table.fault(row, "a header with another order begins here", "keep to one order")
     table.mark(rows, lambda _: "the header appears again")
+
+
+def _is_count(table: FileTable, row: int, *columns: Ids) -> bool:
+    """Whether a row has the number of the others, beside an id unlike any other, as in '24 rows',
+    or, at the top, after the numbers of users and items, as in '6 9 24'."""
+    counts = {str(rows) for rows in (len(table) - 1, len(table) - 2) if rows > TOP_RATING}
+    cells = (column[row] for at, column in table.columns.items() if at != table.places.get("time"))
+    if table.source.settings.get("layout") == "table" or counts.isdisjoint(map(str, cells)):
+        return False
+    are_sizes, others = row == 0, ~table.bad & (np.arange(len(table)) != row)
+    for ids in columns:
+        own, rest = ids.names[ids.codes[row]], Ids(ids.codes[others], ids.names).without_unused()
+        if {bool(has_digit(name)) for name in rest.names} == {not has_digit(own)}:
+            return True
+        largest = np.nanmax([0, *map(_number, rest.names)])
+        are_sizes &= own not in counts and (own == str(len(rest.names)) or _number(own) >= largest)
+    return are_sizes
 
 
 def numbers_of(column: pa.ChunkedArray, dtype: type = np.float32) -> np.ndarray:
