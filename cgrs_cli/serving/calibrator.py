@@ -140,7 +140,7 @@ class Calibrator:
                 model.load(arrays, train)
         by_popularity = "popularity" in (self.config.calibration.by or ())
         bands = popularity_bands(train.support) if by_popularity else None
-        return Step(cut, scorer, Guests(train), bands)
+        return Step(cut, scorer, Guests.of(train), bands)
 
     def model_key(self, share: float) -> str:
         """All aggregations of one model share it."""

@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +21,7 @@ from cgrs_cli.serving.titles import Titles
 _BEST_ITEMS = 10
 _COMMON_LEVEL = 0.2
 _USUAL_TOPS = (5.0, 10.0, 100.0)
+_SAMPLED_RATINGS = 1_000_000
 
 
 class Guest(NamedTuple):
@@ -76,21 +76,20 @@ def guest_of_export(
     return Guest(tuple(ratings), tuple(ratings.values()), tuple(seen - {*ratings}), export)
 
 
-class Guests:
+class Guests(NamedTuple):
     """A guest is taken to have consumed their items just now, and to like any that is unrated."""
 
-    def __init__(self, train: Histories) -> None:
-        self._train = train
+    time: int
+    rating: float
 
-    @cached_property
-    def _time(self) -> int:
-        return 0 if self._train.times is None else self._train.times.max()
-
-    @cached_property
-    def _rating(self) -> float:
-        ratings, like = self._train.ratings, self._train.goal.like
-        high = 0 if ratings is None else np.quantile(ratings, 0.9, method="higher")
-        return float(max(high, like or high))
+    @classmethod
+    def of(cls, train: Histories) -> "Guests":
+        time = 0 if train.times is None else int(train.times.max())
+        high = 0.0
+        if train.ratings is not None:
+            sample = train.ratings[:: len(train.ratings) // _SAMPLED_RATINGS + 1]
+            high = float(np.quantile(sample, 0.9, method="higher"))
+        return cls(time, max(high, train.goal.like or high))
 
     def added(
         self, scorer: Scorer, queries: Queries, guests: dict[int, Guest]
@@ -126,13 +125,13 @@ class Guests:
 
         rows = Rows.of_lists([guest.items for guest in guests])
         given = [r for guest in guests for r in guest.ratings or [None] * len(guest.items)]
-        ratings = np.nan_to_num(np.array(given, np.float32), nan=self._rating)
+        ratings = np.nan_to_num(np.array(given, np.float32), nan=self.rating)
         return replace(
             users,
             rows=Rows.concatenate([users.rows, rows]),
             user_ids=[*users.user_ids, *["guest"] * len(guests)],
             numbers=longer(users.numbers, -1, len(guests)),
-            times=longer(users.times, self._time, len(ratings)),
+            times=longer(users.times, self.time, len(ratings)),
             ratings=longer(users.ratings, ratings, len(ratings)),
         )
 
