@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cgrs_cli.data import limits
 from cgrs_cli.data.reading.source import Block, UserFile
@@ -57,7 +57,7 @@ class Dialect:
         try:
             for row, end in self._cut(lines):
                 line, cells = block.first_line + at, [cell.strip() for cell in row]
-                if end > at + 1 or (end == len(lines) and "\n" in "".join(row)):
+                if end > at + 1:
                     self._check_quotes(Line(line, row), lines[at:end])
                     others["within quotes"] += end - at - 1
                 if not any(cells):
@@ -89,31 +89,45 @@ class Dialect:
             padded = (f'{self.separator} "'.encode(), b'  "', b'\n "')
             if data.startswith(b" ") or any(marks in data for marks in padded):
                 return False
-        last_row, _ = next(self._cut([data[data.rfind(b"\n", 0, -1) + 1 : -1].decode()]))
-        return "\n" not in "".join(last_row)
+        return self._closes_quotes(data[data.rfind(b"\n", 0, -1) + 1 : -1].decode())
 
-    def _cut(self, lines: list[str], strict: bool = False) -> Iterator[tuple[list[str], int]]:
-        """Each row's cells, and how many lines have been used up after it.
-
-        Unless `strict`, text may follow a cell's closing quote, as in Arrow and in spreadsheets.
-        """
+    def _cut(self, lines: list[str]) -> Iterator[tuple[list[str], int]]:
+        """Each row's cells, and how many lines have been used up after it."""
         if self.separator == ANY_MARK:
             return ((_WORD.findall(text), end) for end, text in enumerate(lines, 1))
         if len(self.separator) > 1:
             return ((text.split(self.separator), end) for end, text in enumerate(lines, 1))
-        reader = csv.reader(
+        return self._cut_csv(lines)
+
+    def _cut_csv(self, lines: list[str]) -> Iterator[tuple[list[str], int]]:
+        """In a row of one line, text may follow a closing quote, as in Arrow and spreadsheets."""
+        reader, used = self._csv(lines, strict=True), 0
+        while used < len(lines):
+            try:
+                row = next(reader)
+            except csv.Error:
+                if not self._closes_quotes(lines[used]):
+                    raise
+                row = next(self._csv([lines[used]]))
+            yield row, (used := reader.line_num)
+
+    def _closes_quotes(self, text: str) -> bool:
+        with suppress(csv.Error):  # A cell past the limit.
+            return not self.quoted or "\n" not in "".join(next(self._csv([text])))
+        return False
+
+    def _csv(self, lines: list[str], strict: bool = False) -> Any:
+        return csv.reader(
             (text + "\n" for text in lines),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
             strict=strict,
         )
-        return ((row, reader.line_num) for row in reader)
 
     def _check_quotes(self, record: Line, lines: list[str]) -> None:
         """Two stray quotes make one cell of the rows between them. Then most of its lines have just
         the cells of a row, or the first and a later one have digits where the row has them."""
-        next(self._cut(lines, strict=True))  # Its quotes must close, and at the ends of cells.
         width, mark = len(record.cells), None if self.separator == " " else self.separator
         whole = [at for at, cell in enumerate(record.cells) if "\n" not in cell][:3]
         digits = [bool(has_digit(record.cells[at])) for at in whole]
