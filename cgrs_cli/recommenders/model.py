@@ -28,8 +28,6 @@ class Model(ABC):
     """What qualifies the results, each going on from the method's label: "models only …"."""
     chosen: Mapping[str, Any] = {}
     """The settings that `fit` picked on the training data, for the manifest."""
-    knows_liking = False
-    """The fitted model can give `liking`."""
 
     @abstractmethod
     def fit(self, train: Histories) -> None: ...
@@ -41,10 +39,6 @@ class Model(ABC):
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         """Shape (items, picks): how much each of the members' items speaks for each pick."""
         return np.zeros((len(items), len(picks)))
-
-    def liking(self, histories: Histories, picks: np.ndarray) -> np.ndarray:
-        """Shape (users, picks): the chance of a rating of `goal.like` or more, if they take it."""
-        raise NotImplementedError
 
 
 class MemberModel(Model):

@@ -1,4 +1,4 @@
-"""From a score, a rank or a model's own chance, to the chance that calibration showed."""
+"""From a rank, or from a model's own probability, to the chance that calibration showed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -86,29 +86,6 @@ class ChanceCurve(NamedTuple):
             return np.full(len(items.values), np.nan)
         scores = _order(orders).pairs(items).scores
         return np.interp(scores.clip(_FLOOR), self.scores, self.chances).round(6)
-
-
-class PlattScaling(NamedTuple):
-    """A logistic regression on a model's own log odds, which corrects its overconfidence."""
-
-    slope: float
-    intercept: float
-
-    @classmethod
-    def fitted(cls, chances: np.ndarray, happened: np.ndarray) -> "PlattScaling":
-        """A standard normal prior about no correction keeps a few outcomes from deciding."""
-        from scipy.optimize import minimize
-
-        def loss(line: np.ndarray) -> float:
-            corrected = cls(*line).at(chances)
-            likelihood = np.log(np.where(happened, corrected, 1 - corrected).clip(1e-12)).sum()
-            return ((line - (1, 0)) ** 2).sum() / 2 - likelihood
-
-        return cls(*minimize(loss, (1, 0), bounds=[(0, 2), (-5, 5)]).x.tolist())
-
-    def at(self, chances: np.ndarray) -> np.ndarray:
-        chances = chances.astype(float).clip(1e-6, 1 - 1e-6)
-        return 1 / (1 + np.exp(-self.intercept) * (1 / chances - 1) ** self.slope)
 
 
 def _order(orders: Orders) -> Order:

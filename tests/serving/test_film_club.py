@@ -9,7 +9,6 @@ import pytest
 
 from cgrs_cli import api
 from cgrs_cli.errors import UsageError
-from cgrs_cli.recommenders.blend.model import Blend
 from cgrs_cli.serving.explanations import _particular
 from cgrs_cli.serving.guests import Guest
 from cgrs_cli.serving.request import Member, Request
@@ -150,7 +149,7 @@ def test_a_member_of_more_weight_gets_more_of_the_list(advisor):
     assert first.count(0) > 6 and second.count(1) > 6
 
 
-def test_liking_is_the_least_of_the_members_chances_if_they_take_it(advisor, club):
+def test_liking_is_the_least_of_the_members_chances_if_they_take_it(advisor):
     first, second, both = (
         {int(pick.item): pick.liking for pick in advisor.recommend(members, 90).items}
         for members in ([18], [19], [18, 19])
@@ -159,18 +158,6 @@ def test_liking_is_the_least_of_the_members_chances_if_they_take_it(advisor, clu
         said = [liking for film, liking in first.items() if (film % 3 == 0) == own]
         assert np.mean(said) == pytest.approx(chance, abs=0.12)
     assert both == pytest.approx({f: min(first[f], second[f]) for f in both}, abs=1e-3)
-    assert api.recommend(club, [18], "ease").items[0].liking is None
-
-
-def test_an_overconfident_model_of_liking_is_corrected(few_users, monkeypatch):
-    def likings(seed):
-        changes = {"ratings.like": 4, "seed": seed}
-        advice = api.recommend(few_users, [1], top=300, set=changes)
-        return np.mean([pick.liking for pick in advice.items])
-
-    usual, honest = likings(1), Blend.liking
-    monkeypatch.setattr(Blend, "liking", lambda *given, **named: honest(*given, **named) ** 0.2)
-    assert likings(2) == pytest.approx(usual, abs=0.1)
 
 
 def test_a_guest_with_no_ratings_is_not_taken_to_like_everything(advisor):

@@ -31,7 +31,7 @@ def test_picks_are_new_to_the_members_and_supported_by_what_they_liked(cgrs, dem
 
 def test_the_table_shows_chances_and_the_other_forms_keep_scores_and_p_values(cgrs):
     lines = cgrs(f"{ASK} --members 1,2").stdout.splitlines()
-    assert lines[2].split() == ["rank", "item", "title", "chance", "for", "because", "of"]
+    assert lines[2].split() == ["rank", "item", "title", "liking", "chance", "for", "because", "of"]
     assert max(map(len, lines)) <= 100
     columns = "rank item title score p_value support chance for_members liking"
     assert table(cgrs(f"{ASK} --members 1,2 --format csv")).columns.tolist() == columns.split()

@@ -55,7 +55,6 @@ class Blend(MemberModel):
         features = parallel_map(lambda part: Features(part, self.max_items), parts)
         self.features, fitted = features[np.argmax(sizes)], list(zip(folds, features, strict=False))
         self.consuming, self.vetoing, self.rating, baseline = learn(train, fitted)
-        self.knows_liking = self.rating is not None
         self.activity = None
         if at_a_moment and not self.goal.next_items:
             self.activity = Activity.fit([(fold, f.temporal) for fold, f in fitted if f.temporal])
@@ -82,19 +81,6 @@ class Blend(MemberModel):
     def evidence(self, items: np.ndarray, picks: np.ndarray) -> np.ndarray:
         places = self.features.modelled.places
         return between(self.features.collaborative.ease, places[items], places[picks])
-
-    def liking(self, histories: Histories, picks: np.ndarray) -> np.ndarray:
-        assert self.rating is not None
-        users = np.arange(histories.n_users)
-        chances = np.empty((len(users), len(picks)), np.float32)
-        for piece in self.features.pieces(len(users)):
-            values = self.features.values(histories.take(users[piece]))
-            for row, user in enumerate(users[piece]):
-                features = self.features.matrix(values, row, slice(None))
-                chances[user] = self._given_consumption(self.rating, features)[picks]
-                if self.vetoing:
-                    chances[user] *= 1 - self._given_consumption(self.vetoing, features)[picks]
-        return chances
 
     def _expected_items(self, users: Histories) -> tuple[np.ndarray, ...]:
         """Each of shape (users,): the chance of being active, and the number of items if so."""
