@@ -45,6 +45,7 @@ def test_imdbs_own_rating_is_not_the_persons(save):
         '"Lamp, The","1999","4,5"\n"Scary Movie","2003",""\n"300","",""\n',
         "Lamp, The,1999.0,\uff14.\uff15\nScary Movie,2003.0,n/a\n300,NaN,NaN\n",
         "Lamp, The (1999) - 4,5\nScary Movie \uff082003\uff09\n300\n",
+        "Lamp, The (1999) (V); 4.5\nScary Movie (2003) [director's cut]\n300\n",
         "Title\nLamp, The (1999)\t4.5\nScary Movie (2003)\n300\n",
         '{"title": "Lamp, The", "year": 1999, "rating": 4.5}\n'
         '{"title": "Scary Movie", "year": 2003}\n{"title": 300}\n',

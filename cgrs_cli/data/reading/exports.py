@@ -28,7 +28,9 @@ _WANTED = Wanted(
 _SCALES = {"letterboxduri": (0.5, 5.0), "const": (1.0, 10.0)}
 """By a column that only Letterboxd's, or only IMDb's, exports have."""
 _YEAR = r"(?:1[5-9]|20)\d\d"
-_YEAR_IN_TITLE = re.compile(rf"(.+)[(\uff08]({_YEAR})[)\uff09][\s,;|:\u2013-]*(.*)")
+_EDITION = r"\s*[(\[][^\d()\[\]]*[)\]]"
+"""Words in brackets after a year, such as '(TV)'."""
+_YEAR_IN_TITLE = re.compile(rf"(.+)[(\uff08]({_YEAR})[)\uff09](?:{_EDITION})*[\s,;|:\u2013-]*(.*)")
 _EMPTY = re.compile(rf"{MISSING}|NA|-")
 _LAST_CELL = re.compile(r"""(.+?)(?:[;\t|] *(\d,\d)|[,;\t|] *("[^"]*"|[^,;\t|"]*))""")
 _YEAR_OR_RATING = re.compile(rf"(?P<year>{_YEAR})(\.0)?|(?P<rating>(\d\d?|100)([.,]\d+)?)")
