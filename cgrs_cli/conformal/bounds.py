@@ -21,6 +21,7 @@ from cgrs_cli.conformal.orders import Pairs
 
 _SUMMING_ERROR = 1e-7  # in groups: sums of losses that are this close to the budget equal it
 _REUSES, _CONFIDENT_REUSES = 5, 3
+"""With 5 for both, `precision` at δ = 0.1 failed in 15% of trials."""
 
 
 def share_no_member(members: Rows) -> bool:

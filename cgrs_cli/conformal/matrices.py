@@ -70,9 +70,15 @@ def calibrate(
 
     - `scores` has shape (groups, items), higher for better, or (groups, members, items) for the
       members' probabilities. NaN marks an item that is no candidate.
-    - `relevant` has shape (groups, items), or (groups, members, items) for each member's own.
-    - `strata`, of shape (groups,), labels groups that are to be calibrated apart.
-    - `members`, of shape (groups, members), names the people in groups that share some.
+    - `relevant` has shape (groups, items), or (groups, members, items) for each member's own,
+      with smaller groups padded by zeros. It is above 0 where relevant, and may be SciPy sparse.
+      Without an axis of members, `hit` and `member-coverage` take each row as one person.
+    - With `delta`, the promise holds with probability 1 − δ over the calibration groups.
+    - `strata`, of shape (groups,), labels groups that are to be calibrated apart. Give `lists` the
+      labels of the new groups too.
+    - `members`, of shape (groups, members), names the people in groups that share some. Without
+      it, the groups are taken to share no member.
+    - `max_length` is the longest list of `precision`, and `seed` breaks ties between scores.
     """
     if guarantee not in GUARANTEES:
         raise UsageError(f"unknown guarantee '{guarantee}'; {suggest(guarantee, GUARANTEES)}")

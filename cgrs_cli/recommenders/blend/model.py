@@ -5,6 +5,9 @@
 It is a stacked model. Simple models are fitted to validation folds of the training data, and small
 networks learn from their scores which items were held out, and how those were rated. The networks
 then read the same features from simple models of all the training data.
+
+A member is scored from their own history alone, and their chances of consuming add up to the
+number of items that they are expected to consume.
 """
 
 import numpy as np
