@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -20,8 +20,8 @@ from cgrs_cli.compute.resources import cores
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-# A worker starts with an empty context, so work that a worker shares out stays on its thread.
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+_is_worker = ContextVar("is_worker", default=False)
 
 
 @contextmanager
@@ -30,7 +30,11 @@ def threads(jobs: int | None) -> Iterator[None]:
     if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
         import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
 
-    pool = ThreadPoolExecutor(jobs or cores())
+    def join() -> None:
+        _pool.set(pool)
+        _is_worker.set(True)
+
+    pool = ThreadPoolExecutor(jobs or cores(), initializer=join)
     token = _pool.set(pool)
     try:
         with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
@@ -47,9 +51,21 @@ def _libraries(modules: int) -> ThreadpoolController:
 
 
 def parallel_map(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
-    """`work` of each piece, in order. An only piece stays here, and can share out its own work."""
+    """`work` of each piece, in order. A piece may share out its own work in the same way."""
     pool, pieces = _pool.get(), list(pieces)
-    return list(pool.map(work, pieces) if pool and len(pieces) > 1 else map(work, pieces))
+    if pool is None or len(pieces) < 2:
+        return list(map(work, pieces))
+    if not _is_worker.get():
+        return list(pool.map(work, pieces))
+    # If workers waited for the queue, nobody would serve it. So a worker offers its pieces to any
+    # idle one, and takes back each that is not yet begun.
+    jobs = [partial(work, piece) for piece in pieces]
+    offers = [pool.submit(lambda place: jobs[place](), place) for place in range(len(jobs))]
+    try:
+        own = {place: jobs[place]() for place, offer in enumerate(offers) if offer.cancel()}
+        return [own[place] if place in own else each.result() for place, each in enumerate(offers)]
+    finally:
+        jobs.clear()  # Offers stay in the queue for a while, and must not keep arrays alive.
 
 
 def slices(total: int, length: int) -> list[slice]:

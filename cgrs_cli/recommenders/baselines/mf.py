@@ -63,29 +63,29 @@ class MatrixFactorisation(MemberModel):
         penalties = np.diag([_BIAS_L2, *[self.l2] * self.factors])
 
         def solve(rows: slice) -> np.ndarray:
-            left = np.tile(penalties, (rows.stop - rows.start, 1, 1))
-            right = np.zeros((len(left), width))
-            _normal_equations(arrays, rows.start, others, left, right)
-            return np.linalg.solve(left, right[..., None])[..., 0]
+            moments = np.zeros((rows.stop - rows.start, width + 1, width + 1))
+            _fill_moments(arrays, rows.start, others, moments)
+            return np.linalg.solve(moments[:, :-1, :-1] + penalties, moments[:, :-1, -1:])[..., 0]
 
         pieces = slices(ratings.shape[0], max(250_000 // width**2, 1))
         return np.vstack([np.empty((0, width)), *parallel_map(solve, pieces)])
 
 
 @kernel
-def _normal_equations(
-    ratings: Arrays, first: int, others: np.ndarray, left: np.ndarray, right: np.ndarray
-) -> None:
+def _fill_moments(ratings: Arrays, first: int, others: np.ndarray, moments: np.ndarray) -> None:
+    """Both sides of each row's normal equations, as ZᵀZ.
+
+    Z has a line for each rating: 1 for the row's own bias, the other side's factors, and the rating
+    less the other side's bias.
+    """
     (starts, columns, values), width = ratings, others.shape[1]
-    inputs = np.ones(width)  # The first stays 1, for the row's own bias.
-    for row in range(len(left)):
-        square, side = left[row], right[row]
-        for entry in range(starts[first + row], starts[first + row + 1]):
-            other = others[columns[entry]]
-            for factor in range(1, width):
-                inputs[factor] = other[factor]
+    for row in range(len(moments)):
+        start, stop = starts[first + row], starts[first + row + 1]
+        lines = np.empty((stop - start, width + 1))
+        for place in range(stop - start):
+            line, other = lines[place], others[columns[start + place]]
             for factor in range(width):
-                line, value = square[factor], inputs[factor]
-                side[factor] += value * (values[entry] - other[0])
-                for second in range(width):
-                    line[second] += value * inputs[second]
+                line[factor] = other[factor]
+            line[0], line[width] = 1, values[start + place] - other[0]
+        if stop > start:
+            np.dot(lines.T, lines, moments[row])

@@ -3,6 +3,8 @@
 All are float32. Each row of a result is summed in a fixed order, whatever other rows there are.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -10,6 +12,9 @@ from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.threads import parallel_map, slices
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+_FULL = 0.1
+"""A row that fills more than this share of the columns is quicker to multiply as a dense one."""
+_FULL_AT_ONCE = 2_048
 
 
 def times(left: sparse.csr_array, right: sparse.csr_array | np.ndarray) -> np.ndarray:
@@ -23,14 +28,28 @@ def times(left: sparse.csr_array, right: sparse.csr_array | np.ndarray) -> np.nd
 
 
 def lower_gram(matrix: sparse.csr_array) -> np.ndarray:
-    """The lower triangle of XᵀX, with zeros above it."""
-    by_column = matrix.T.tocsr()
+    """The lower triangle of XᵀX, with zeros above it.
+
+    A row costs the square of its length, so the few fullest rows would take most of the time. They
+    go through dense products, whose cost is fixed.
+    """
+    is_full = np.diff(matrix.indptr) > _FULL * matrix.shape[1]
+    by_column = matrix[~is_full].T.tocsr()
     columns, rows = arrays_of(by_column), arrays_of(by_column.T.tocsr())  # Rows come back sorted.
     product = np.zeros((matrix.shape[1],) * 2, np.float32)
     parallel_map(
         lambda piece: _lower_gram(columns, rows, piece.start, piece.stop, product),
         slices(len(product), 64),
     )
+
+    def add(dense: np.ndarray, piece: slice) -> None:
+        block = dense[:, piece].T @ dense[:, : piece.stop]
+        block[:, piece] = np.tril(block[:, piece])
+        product[piece, : piece.stop] += block
+
+    full = matrix[is_full].astype(np.float32)
+    for some in slices(full.shape[0], _FULL_AT_ONCE):
+        parallel_map(partial(add, full[some].toarray()), slices(len(product), 256)[::-1])
     return product
 
 
