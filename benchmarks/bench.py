@@ -77,7 +77,8 @@ class Bench(NamedTuple):
         return f"dataset.name={dataset}"
 
     def script(self, name: str, *arguments: object) -> Callable[[], Cost]:
-        """One of the peers' scripts."""
+        """One of the peers' scripts, ready to be timed: its libraries were imported once."""
+        cost(self.peer, "-c", "import runpy, sys; runpy.run_path(sys.argv[1])", str(HERE / name))
         return partial(cost, self.peer, str(HERE / name), *map(str, arguments))
 
 

@@ -14,6 +14,8 @@ from typing import NamedTuple
 from cgrs_cli.errors import CgrsError
 
 CGRS = str(Path(sys.executable).with_name("cgrs"))
+_WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
+"""Otherwise a program that has none yet would pay for compiling its source in every run."""
 
 
 class Cost(NamedTuple):
@@ -32,9 +34,8 @@ def cost(*command: str, status: int = 0, environment: dict[str, str] | None = No
     """The wall time and peak resident memory of a command, which must end with `status`."""
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            command, stdout=output, stderr=output, env=os.environ | (environment or {})
-        )
+        variables = os.environ | _WITH_BYTECODE | (environment or {})
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=variables)
         _, ending, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         if os.waitstatus_to_exitcode(ending) != status:
