@@ -28,6 +28,9 @@ from cgrs_cli.report.wording import amount, listing, lower_first, slug
 from cgrs_cli.results.schema import ALL, PAPER
 
 INTERVALS = "Means with 95% intervals, which allow for the members that groups share."
+_RINGED = "In a red ring, if any"
+_VERBS = {1: ("leads", "trails"), -1: ("trails", "leads"), 0: ("is above", "is below")}
+"""For a higher value and for a lower one, by the sign of what is better."""
 _STORED_INTERVALS = "Means with 95% intervals as an earlier release stored them."
 BEST = (
     f"Bold: best of the methods. {DIFFERS}: differs from the best (paired test, p < 0.05 after "
@@ -245,7 +248,7 @@ class View:
             marks if self.study.samples else "Bold: best of the methods, with no test.": ranked,
             f"{', '.join(pooled)}: of all groups together, with no test.": pooled,
             f"The promise is {self.basis(spots)}.": any(s.measure.part for s in spots),
-            f"{EXCEEDS if in_table else 'Ringed'}: the interval lies above ε.": True in promised,
+            f"{EXCEEDS if in_table else _RINGED}: the interval lies above ε.": True in promised,
             f"{UNPROMISED}: above ε, where nothing is promised.": in_table and False in promised,
         }
         return [note for note, applies in notes.items() if applies]
@@ -258,7 +261,7 @@ class View:
 
     def contest(self, measure: Measure, method: ShownMethod, rival: ShownMethod) -> str:
         """A sentence such as `In NDCG@10, cgrs leads grs by 0.042 ± 0.012 for random pairs.`"""
-        above, below = ("leads", "trails") if measure.sign > 0 else ("is above", "is below")
+        above, below = _VERBS[measure.sign]
         spots = [Spot(measure, size) for size in self.some_sizes]
         gaps = {
             s.size: self.gap(s, method, rival)
@@ -284,7 +287,7 @@ class View:
             level = f"the gap between {method.title} and {rival.title} is within the noise for"
             clauses.append(f"{start if word else level} {listing(map(size_text, sizes))}")
         promise = f" at ε = {measure.at:g} ({self.basis(spots)})" if measure.part else ""
-        of = f" of {measure.topic}" if measure.part else ""
+        of = f" under the {measure.topic} guarantee" if measure.part else ""
         subject = lower_first(measure.title) + of + promise
         return f"In {subject}, {'; '.join(clauses)}." if clauses else ""
 

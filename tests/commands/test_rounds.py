@@ -149,7 +149,7 @@ def test_balance_evens_out_satisfaction_and_the_report_shows_it(run, cgrs):
     summary = run(f"{ROUNDS} --set repeats=2").summary.set_index(["metric", "method"])
     spread = summary.loc["disagreement"]
     assert spread.loc["balance", "ci_high"] < spread.loc["average", "ci_low"] / 2
-    assert "In disagreement, average is above balance by" in cgrs("report out").stdout
+    assert "In disagreement, average trails balance by" in cgrs("report out").stdout
     figures = {path.stem.rpartition("demo-")[2] for path in Path("out").rglob("*.png")}
     assert figures == {"mean-and-least", "predicted-by-round", "served-by-round"}
 
