@@ -4,7 +4,7 @@ name: ml100k
 seed: 0
 dataset:
   name: ml-100k
-split: {kind: random, train: 0.6}
+split: random  # 60% of each user's ratings train
 relevance: any
 repeats: 1
 groups:
