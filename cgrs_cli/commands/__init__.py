@@ -16,13 +16,14 @@ from cgrs_cli.commands.report import report
 from cgrs_cli.commands.run import run
 from cgrs_cli.commands.split import split
 from cgrs_cli.commands.status import status
+from cgrs_cli.compute.stack import with_room
 from cgrs_cli.files import cache_folder
 
 
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         with console.safe_output():
-            return super().main(*arguments, **options)
+            return with_room(super().main, *arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         console.configure()

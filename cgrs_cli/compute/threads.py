@@ -16,6 +16,7 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 from cgrs_cli.compute.resources import cores
+from cgrs_cli.compute.stack import with_room
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -56,7 +57,7 @@ def parallel_map(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> li
     if pool is None or len(pieces) < 2:
         return list(map(work, pieces))
     if not _is_worker.get():
-        return list(pool.map(work, pieces))
+        return list(pool.map(partial(with_room, work), pieces))
     # If workers waited for the queue, nobody would serve it. So a worker offers its pieces to any
     # idle one, and takes back each that is not yet begun.
     jobs = [partial(work, piece) for piece in pieces]
