@@ -31,14 +31,23 @@ def cut_on_predicted_loss(
     since a later cut of a walk has more of them.
     """
     ranked = ranked_candidates(order.scores, ~np.isnan(order.scores), order.seeds)
-    places = ranked.places()
     if probabilities is None:
-        values = -places / order.scores.shape[1]
+        losses, a_place = -ranked.places() / order.scores.shape[1], 0.0
     else:
-        values = loss(probabilities, ranked) - _A_PLACE * places
+        losses, a_place = loss(probabilities, ranked), _A_PLACE
     cut_on = np.full(order.scores.shape, np.nan)
-    cut_on[ranked.owners(), ranked.values] = np.where(places, values, np.inf)
+    _by_item(losses, a_place, ranked, cut_on)
     return order._replace(by_rank=False, cut_on=cut_on)
+
+
+@kernel
+def _by_item(losses: np.ndarray, a_place: float, ranked: Rows, out: np.ndarray) -> None:
+    """Put each loss in its item's column. The first item of a group reaches every threshold."""
+    for group in range(len(out)):
+        start = ranked.indptr[group]
+        for place in range(ranked.indptr[group + 1] - start):
+            value = losses[start + place] - a_place * place
+            out[group, ranked.values[start + place]] = value if place else np.inf
 
 
 def miss_rate(given: Probabilities, ranked: Rows) -> np.ndarray:

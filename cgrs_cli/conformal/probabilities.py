@@ -12,6 +12,7 @@ from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 
 GREEDY_PLACES = 100
+_BLOCK = 64
 AVERSION = 4
 """The least whole power that halved the disliked items in the top ten, on validation data."""
 
@@ -39,7 +40,7 @@ class Probabilities(NamedTuple):
     ) -> "Probabilities":
         allowed = np.where(candidates, 1.0, np.nan)
         if vetoes is not None:
-            allowed *= np.multiply.reduceat(1 - vetoes[members.values], members.indptr[:-1])
+            _discount(allowed, vetoes, members)
         needed = np.ones(len(allowed), np.int64)
         weights = np.ones(len(members.values)) if weights is None else weights
         return cls(np.ascontiguousarray(table, float), members, allowed, needed, weights)
@@ -81,6 +82,14 @@ class Probabilities(NamedTuple):
         table = 1 - (1 - self.table[self.members.values].clip(0, 1)) ** self.weights[:, None]
         own_rows = Rows(self.members.indptr, np.arange(len(table), dtype=np.uint32))
         return self._replace(table=table, members=own_rows)
+
+
+@kernel
+def _discount(allowed: np.ndarray, vetoes: np.ndarray, members: Rows) -> None:
+    for group in range(len(allowed)):
+        for user in members.values[members.indptr[group] : members.indptr[group + 1]]:
+            for item in range(allowed.shape[1]):
+                allowed[group, item] *= 1 - vetoes[user, item]
 
 
 @kernel
@@ -171,17 +180,24 @@ def _greedy(given: Probabilities, places: int) -> np.ndarray:
         unserved = given.weights[start : start + len(chances)].copy()
         _add_rows(chances, unserved, ceiling)
         picks, pick_gains, n_picked = np.empty(places, np.int64), np.empty(places), 0
+        highest = np.full(len(ceiling) // _BLOCK + 1, np.inf)
         while n_picked < places:
             # Gains only fall, so an item's last known gain is a ceiling, and most are passed over.
+            # So are whole blocks of items, by the highest ceiling in each.
             best, best_gain = -1, 0.0
-            for item in range(len(ceiling)):
-                if ceiling[item] > best_gain:
-                    gain = 0.0
-                    for member in range(len(chances)):
-                        gain += unserved[member] * chances[member, item]
-                    ceiling[item] = gain
-                    if gain > best_gain:
-                        best, best_gain = item, gain
+            for block in range(len(highest)):
+                if highest[block] <= best_gain:
+                    continue
+                highest[block] = 0.0
+                for item in range(block * _BLOCK, min((block + 1) * _BLOCK, len(ceiling))):
+                    if ceiling[item] > best_gain:
+                        gain = 0.0
+                        for member in range(len(chances)):
+                            gain += unserved[member] * chances[member, item]
+                        ceiling[item] = gain
+                        if gain > best_gain:
+                            best, best_gain = item, gain
+                    highest[block] = max(highest[block], ceiling[item])
             if best < 0:
                 break
             picks[n_picked], pick_gains[n_picked], ceiling[best] = best, best_gain, 0.0

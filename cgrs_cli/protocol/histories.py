@@ -135,8 +135,12 @@ class Histories:
 
     def order(self, by_time: bool, *purpose: int | str) -> np.ndarray:
         """Positions that arrange each user's items at random, or by time and then at random."""
-        order = np.arange(len(self.rows.values), dtype=np.uint32)
-        keys = [generator(self.seed, *purpose).integers(2**62, size=len(order))]
+        keys = generator(self.seed, *purpose).integers(2**62, size=len(self.rows.values))
+        return self.order_by(by_time, keys)
+
+    def order_by(self, by_time: bool, ties: np.ndarray) -> np.ndarray:
+        """The same, with one of `ties` for each pair, as int64, in place of chance."""
+        order, keys = np.arange(len(ties), dtype=np.uint32), [ties]
         if by_time and self.times is not None:
             keys.append(np.require(self.times, requirements=["W", "E"]))
 

@@ -104,7 +104,7 @@ def next_items(future: Histories, horizon: int) -> Histories:
     """
     assert future.times is not None
     by_time = np.argsort(future.times, kind="stable")
-    keys, is_next = np.empty(len(by_time)), np.empty(len(by_time), bool)
-    keys[by_time] = generator(future.seed, "next items").random(len(keys))
-    is_next[np.lexsort((keys, future.times, future.rows.owners()))] = future.rows.places() < horizon
+    keys, is_next = np.empty(len(by_time), np.int64), np.empty(len(by_time), bool)
+    keys[by_time] = generator(future.seed, "next items").random(len(keys)) * 2**53
+    is_next[future.order_by(True, keys)] = future.rows.places() < horizon
     return future.keep(is_next)

@@ -54,13 +54,15 @@ def test_a_likely_veto_costs_more_than_a_miss():
 
 @pytest.mark.parametrize("places", [4, 100])
 def test_the_greedy_order_reaches_every_candidate(places):
-    left, unserved, expected = set(np.flatnonzero(CANDIDATES)), np.ones(3), np.full(25, np.nan)
+    chances, offered = np.random.default_rng(0).random((3, 200)) ** 8 / 4, np.arange(200) % 6 > 0
+    left, unserved, expected = set(np.flatnonzero(offered)), np.ones(3), np.full(200, np.nan)
     for place in range(len(left)):
-        gains = unserved @ CHANCES
+        gains = unserved @ chances
         best = max(left, key=gains.__getitem__)
         expected[best], left = gains[best], left - {best}
-        unserved = unserved * (1 - CHANCES[:, best] * (place < places))
-    np.testing.assert_allclose(of_one_group().greedy_gains(places)[0], expected)
+        unserved = unserved * (1 - chances[:, best] * (place < places))
+    found = Probabilities.of(chances, Rows.of_lists([[0, 1, 2]]), offered[None])
+    np.testing.assert_allclose(found.greedy_gains(places)[0], expected)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 3, 1000]), st.integers(1, 80))
