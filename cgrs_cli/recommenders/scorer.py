@@ -47,12 +47,12 @@ class Scorer:
         scorer.model.fit(train)
         return scorer
 
-    def score_ahead(self, histories: Histories) -> "Scorer":
-        """Score every user once, where that saves time for many queries about these histories."""
+    def score_ahead(self, histories: Histories, most: int | None = None) -> "Scorer":
+        """Score every user once, for many queries about them, unless `most` scores will not do."""
         if isinstance(self.model, GroupModel):
             self.model.score_ahead(histories)
         else:
-            self.table = UserTable.of(histories, self.model.score_histories)
+            self.table = UserTable.of(histories, self.model.score_histories, most)
         return self
 
     def aggregating_as(self, method: MethodSettings, cache: ScoreCache | None = None) -> "Scorer":

@@ -25,11 +25,14 @@ class UserTable(NamedTuple):
 
     @classmethod
     def of(
-        cls, histories: Histories, score: Callable[[Histories], MemberScores]
+        cls,
+        histories: Histories,
+        score: Callable[[Histories], MemberScores],
+        most: int | None = None,
     ) -> "UserTable | None":
-        """None where the table would hold more than MAX_SCORES."""
+        """None where the table would hold more than `most` scores, by default MAX_SCORES."""
         shape = histories.n_users, histories.n_items
-        if shape[0] * shape[1] > MAX_SCORES:
+        if shape[0] * shape[1] > (most or MAX_SCORES):
             return None
         users, table = np.arange(histories.n_users), np.empty(shape)
 

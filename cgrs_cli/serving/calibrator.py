@@ -41,6 +41,8 @@ from cgrs_cli.serving.target import HELD_ONE_IN, Target
 
 _MOST_USERS = 2_000
 """Who calibrate, over all the earlier steps."""
+_MOST_SCORES = 200_000_000
+"""Up to this many of their scores are kept, so that all strata share one scoring."""
 _MEMBERS_IN_ALL, _FEWEST_DRAWN = 1_500, 200
 """A large group's loss varies less, so fewer groups are drawn: enough to hold so many members."""
 _KNOWN: dict[float, str] = {0: "what is not held out", 1: "all the data"}
@@ -55,6 +57,24 @@ class FilteredQueries(Queries):
     def candidates(self) -> np.ndarray:
         unseen = super().candidates
         return unseen if self.offered is None else unseen & self.offered
+
+
+class Snapshot(NamedTuple):
+    """What a step needs of the data, whatever the method. It may hold only some of the users."""
+
+    cut: Cut
+    guests: Guests
+    bands: np.ndarray
+    """The edges of the bands of popularity."""
+
+    @classmethod
+    def of(cls, cut: Cut) -> "Snapshot":
+        return cls(cut, Guests.of(cut.split.train), popularity_bands(cut.split.train.support))
+
+    def of_returners(self) -> "Snapshot":
+        split, users = self.cut.split, self.cut.returners
+        split = replace(split, train=split.train.take(users), test=split.test.take(users))
+        return self._replace(cut=Cut(split, self.cut.users[users], self.cut.moment))
 
 
 class Step(NamedTuple):
@@ -90,8 +110,9 @@ class Calibrator:
         """Shape (calibration users,): the length of each one's history at their first step."""
 
         def find() -> np.ndarray:
-            users = np.concatenate([cut.users[cut.returners] for cut in self._cuts])
-            lengths = [cut.split.train.rows.lengths[cut.returners] for cut in self._cuts]
+            cuts = [snapshot.cut for snapshot in self._past[0]]
+            users = np.concatenate([cut.users for cut in cuts])
+            lengths = [cut.split.train.rows.lengths for cut in cuts]
             return np.concatenate(lengths)[np.unique(users, return_index=True)[1]]
 
         return stored(fingerprint(self.key, self.shares), find)
@@ -114,12 +135,13 @@ class Calibrator:
                 self._calibrations[stratum, identity] = calibration
         return [self._calibrations[stratum, identity] for stratum in strata]
 
-    def step(self, cut: Cut, share: float) -> Step:
-        """The method at a cut that knows this share of the pairs. 0 stands for the hold-out.
+    def step(self, share: float, snapshot: Snapshot | None = None) -> Step:
+        """The method at the cut that knows this share of the pairs. 0 stands for the hold-out.
 
         Its model comes from disk unless it is not there yet, or is a plug-in that cannot be saved.
+        With a `snapshot` too, the data need not be cut again.
         """
-        train, scorer = cut.split.train, Scorer(self.method)
+        scorer, whole_cut = Scorer(self.method), cache(partial(self._cut, share))
         model, key = scorer.model, self.model_key(share)
 
         @cache
@@ -127,7 +149,7 @@ class Calibrator:
             check_memory(self.data, self.method, 1, cores(), {})
             known = _KNOWN.get(share, f"the first {share:.0%} of the data")
             log.info("Fitting %s to %s", self.method.label, known)
-            model.fit(train)
+            model.fit(whole_cut().split.train)
             return model
 
         if not isinstance(model, PluginModel):
@@ -137,10 +159,12 @@ class Calibrator:
         else:
             arrays = stored(key, lambda: fit().save())
             if not fit.cache_info().currsize:
-                model.load(arrays, train)
+                model.load(arrays, whole_cut().split.train)
+        if snapshot is None or not scorer.traits.takes_new_histories:
+            snapshot = Snapshot.of(whole_cut())
         by_popularity = "popularity" in (self.config.calibration.by or ())
-        bands = popularity_bands(train.support) if by_popularity else None
-        return Step(cut, scorer, Guests.of(train), bands)
+        cut, guests, bands = snapshot
+        return Step(cut, scorer, guests, bands if by_popularity else None)
 
     def model_key(self, share: float) -> str:
         """All aggregations of one model share it."""
@@ -148,19 +172,41 @@ class Calibrator:
         return fingerprint(self.key, share, self.method.name, self.method.options, plugin)
 
     @cached_property
-    def _cuts(self) -> list[Cut]:
-        """Those of the earlier steps, each with the future of no more users than are needed."""
+    def steps(self) -> list[Step]:
+        """The earlier ones, oldest first."""
+        steps = [*map(self.step, self.shares or [0], self._past[0])]
+        for step in steps:
+            step.scorer.score_ahead(step.cut.split.train, _MOST_SCORES // len(steps))
+        return steps
+
+    def _cut(self, share: float) -> Cut:
+        """Its future is that of no more users than calibration needs."""
         whole, horizon = self.whole, self.target.horizon
-        cuts = [cut_at(whole, share, self.target.step, horizon) for share in self.shares]
-        if not cuts:
+        if share == 1:
+            return Cut.of(whole, whole.keep(np.zeros(len(whole.rows.values), bool)), None)
+        if share:
+            cut = cut_at(whole, share, self.target.step, horizon)
+        else:
             lengths = whole.rows.lengths
             held = np.clip(lengths // HELD_ONE_IN, lengths > 1, horizon)
             known = first_items(whole, lengths - held, whole.forecast, "holdout")
-            cuts = [Cut.of(whole.keep(known), whole.keep(~known), None)]
-        return [_of_some_users(cut, max(_MOST_USERS // len(cuts), 1)) for cut in cuts]
+            cut = Cut.of(whole.keep(known), whole.keep(~known), None)
+        return _of_some_users(cut, max(_MOST_USERS // (len(self.shares) or 1), 1))
 
     @cached_property
-    def _censoring(self) -> float:
+    def _past(self) -> tuple[list[Snapshot], float]:
+        """The calibration users of each earlier step, and their `_censoring`."""
+
+        def snapshot(share: float) -> Snapshot:
+            return Snapshot.of(self._cut(share)).of_returners()
+
+        def look_back() -> tuple[list[Snapshot], float]:
+            snapshots = [*map(snapshot, self.shares or [0])]
+            return snapshots, self._censoring([each.cut for each in snapshots])
+
+        return stored(fingerprint(self.key, self.shares, "past"), look_back)
+
+    def _censoring(self, cuts: list[Cut]) -> float:
         """How many items those who came back will have taken in the end, for each one so far.
 
         The data ends before many have filled their horizon. Those who came back after its midpoint
@@ -170,22 +216,10 @@ class Calibrator:
             return 1.0
         midpoint = cut_at(self.whole, 0.5, self.target.step, self.target.horizon)
         early, late = (
-            np.concatenate([cut.split.test.rows.lengths[cut.returners] for cut in cuts])
-            for cuts in ([midpoint], self._cuts)
+            np.concatenate([cut.split.test.rows.lengths[cut.returners] for cut in some])
+            for some in ([midpoint], cuts)
         )
-        return max(early.mean() / late.mean(), 1.0) if len(early) else 1.0
-
-    @cached_property
-    def steps(self) -> list[Step]:
-        steps = []
-        for cut, share in zip(self._cuts, self.shares or [0], strict=True):
-            step, split, users = self.step(cut, share), cut.split, cut.returners
-            if step.scorer.traits.takes_new_histories:  # Then the other users need no scores.
-                split = replace(split, train=split.train.take(users), test=split.test.take(users))
-                step = step._replace(cut=Cut(split, cut.users[users], cut.moment))
-            step.scorer.score_ahead(split.train)
-            steps.append(step)
-        return steps
+        return max(early.mean() / late.mean(), 1.0) if len(early) and len(late) else 1.0
 
     def _calibrate(
         self, steps: list[Step], question: Question, advance: Callable, stratum: GroupStratum
@@ -218,7 +252,7 @@ class Calibrator:
         enough = effective_groups(members) >= FEWEST_GROUPS
         chances = ChanceCurve.fitted([outcomes[batch] for batch in sorted(outcomes) if enough])
         advance()
-        return Calibration(records, moments, chances.stretched(self._censoring))
+        return Calibration(records, moments, chances.stretched(self._past[1]))
 
     def _cases(
         self, step: Step, stratum: GroupStratum, count: int, offered: np.ndarray | None

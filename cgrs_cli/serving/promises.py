@@ -67,9 +67,11 @@ class Question(NamedTuple):
             top = top or DEFAULT_TOP
         else:
             epsilon = float(epsilon or guarantee.usual_epsilon)
-        needed = {g.name: g for g in (guarantee, COVERAGE, CHANCE)}
+        # Beside a guarantee that has p-values of its own, coverage gives only the picks' scores.
+        scoring = COVERAGE._replace(predicted_loss=None) if guarantee.steps else COVERAGE
+        needed = [guarantee, *(g for g in (scoring, CHANCE) if g.name != guarantee.name)]
         cut = settings.cut or "predicted-loss"
-        promises = Promises([*needed.values()], [], settings.delta, settings.max_length, cut)
+        promises = Promises(needed, [], settings.delta, settings.max_length, cut)
         plugin = [choice.model_dump() for choice in own], plugins_identity(c.name for c in own)
         passing = None if offered is None else np.packbits(offered).tobytes().hex()
         identity = fingerprint(guarantee.name, plugin, settings.max_length, cut, passing)

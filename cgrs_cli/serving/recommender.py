@@ -13,8 +13,7 @@ from cgrs_cli.conformal.guarantees import COVERAGE
 from cgrs_cli.evaluation.calibration import orders_of
 from cgrs_cli.fingerprints import fingerprint
 from cgrs_cli.protocol.queries import Queries
-from cgrs_cli.protocol.walk import Cut
-from cgrs_cli.recommenders.user_table import UserTable
+from cgrs_cli.recommenders.user_table import ScoreCache, UserTable
 from cgrs_cli.serving.advice import Advice, Item, Pick
 from cgrs_cli.serving.calibrator import Calibrator
 from cgrs_cli.serving.explanations import Reasons, evidence_table, reasons_for
@@ -31,9 +30,9 @@ class Recommender:
     def __init__(self, calibrator: Calibrator) -> None:
         whole, data = calibrator.whole, calibrator.data
         self.target, self.dataset = calibrator.target, data.description.name
-        cut = Cut.of(whole, whole.keep(np.zeros(len(whole.rows.values), bool)), None)
-        self.step, self.catalogue = calibrator.step(cut, 1), cut.split.catalogue
-        train, scorer = cut.split.train, self.step.scorer
+        self.step = calibrator.step(1)
+        self.catalogue = self.step.cut.split.catalogue
+        train, scorer = self.step.cut.split.train, self.step.scorer
         self._numbers = np.full(whole.n_items, -1)
         self._numbers[self.catalogue] = np.arange(train.n_items)
         self._barred = None if data.filtered is None else self._rated(data.filtered, whole.n_users)
@@ -55,7 +54,9 @@ class Recommender:
         """For a batch of requests of one stratum."""
         rule, groups = calibrated.rule, [sorted(request.members) for request in requests]
         asked, guests = self._queries(groups, question.offered)
-        scorer, queries = self.step.guests.added(self.step.scorer, asked, guests)
+        scorer = self.step.scorer
+        scorer = scorer.aggregating_as(scorer.method, ScoreCache())  # The reasons read them too.
+        scorer, queries = self.step.guests.added(scorer, asked, guests)
         orders = orders_of(scorer, queries, self.target.relevance, question.promises)
         order = orders[question.guarantee.name]
         if rule is None:

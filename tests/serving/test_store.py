@@ -6,7 +6,7 @@ import pytest
 
 from cgrs_cli import api
 from cgrs_cli.recommenders.settings import METHODS
-from cgrs_cli.serving import store
+from cgrs_cli.serving import calibrator, store
 
 KEY = "0" * 32
 
@@ -79,3 +79,14 @@ def test_many_strata_share_one_file(models):
     files = len(list(models.iterdir()))
     api.fit("demo", "popular").recommend_many(groups)
     assert len(list(models.iterdir())) == files + 1
+
+
+def test_a_new_kind_of_group_does_not_cut_the_data_again(cgrs, models, monkeypatch):
+    asked = "recommend demo --method ease --promise hit --epsilon 0.5 --format json --members"
+    fresh = cgrs(f"{asked} 4,5,6").stdout
+    for path in models.glob("*.npz"):
+        path.unlink()
+    cgrs(f"{asked} 4,5")
+    monkeypatch.setattr(calibrator, "cut_at", None)
+    monkeypatch.setattr(calibrator, "first_items", None)
+    assert cgrs(f"{asked} 4,5,6").stdout == fresh
