@@ -74,3 +74,5 @@ class Interactions:
     """The times are dates. False where they only put events in order, or there are none."""
     categories: Sequence[tuple[str, ...]] | None = None
     """For each item, the names of its categories, such as genres. None if no item has any."""
+    unread_times: str | None = None
+    """A question about an ignored column that looks like times, for whatever would use those."""

@@ -84,6 +84,7 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         *(indptr, items.codes, times, rows.held_out, users.names, items.names, titles),
         description=description,
         dated=description.dated,
+        unread_times=rows.unread_times,
         ratings=ratings,
         categories=categories if any(categories) else None,
         filtered=_filtered(unfiltered, settings.min_rating, rows),

@@ -49,6 +49,8 @@ class RatingRows:
     """How many rows the reader dropped."""
     dated: bool = True
     """The times are dates. Otherwise they are the file's numbers in millionths: only an order."""
+    unread_times: str | None = None
+    """A question about an ignored column that looks like times."""
 
     def __len__(self) -> int:
         return len(self.users.codes)

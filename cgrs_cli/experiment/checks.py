@@ -128,7 +128,7 @@ def _check_split(point: Point, data: Interactions) -> None:
     own, kind = groups.train if groups else None, config.split.kind
     if kind in ("global-time", "walk-forward"):
         need_dates(data, f"split.kind: {kind}")
-    if kind == "temporal" and own is None:
+    if own is None and (kind == "temporal" or (kind == "leave-one-out" and data.unread_times)):
         need_times(data, f"split.kind: {kind}")
     if own is not None and own.times is None and kind in ("temporal", "global-time"):
         raise UsageError(f"the groups' own items have no times, so split.kind cannot be {kind}")

@@ -18,6 +18,8 @@ def check_data(data: Interactions, method: MethodSettings) -> None:
 
 
 def need_times(data: Interactions, what: str) -> None:
+    if data.unread_times:
+        raise UsageError(f"{what} depends on the times. {data.unread_times}")
     if data.times is None:
         raise UsageError(
             f"{data.description.name} has no usable times (they are missing, or all the same), "

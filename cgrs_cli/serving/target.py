@@ -7,7 +7,7 @@ from cgrs_cli.data.interactions import Interactions
 from cgrs_cli.errors import UsageError
 from cgrs_cli.protocol.goal import Goal
 from cgrs_cli.protocol.settings import MAX_HORIZON
-from cgrs_cli.recommenders.needs import need_dates, need_ratings
+from cgrs_cli.recommenders.needs import need_dates, need_ratings, need_times
 
 HORIZON = 10
 STEP = 0.05
@@ -56,6 +56,8 @@ class Target:
         if data.groups is not None and data.groups.train is not None:
             caveat = "Nothing is promised about what the members consume together."
             target = replace(target, caveats=(caveat,))
+        if data.unread_times:
+            need_times(data, "recommend")
         if data.times is None:
             return target.held_out("The data has no times", "random")
         return target if data.dated else target.held_out("The data has no dates")

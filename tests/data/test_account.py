@@ -188,7 +188,6 @@ def test_odd_quotes_mean_the_same_wherever_they_stand(read, row, pair, place):
 def test_times_under_an_unknown_name_are_not_passed_over(read, form, times):
     frame = pd.DataFrame({"user": ["a", "b"], "item": ["x", "y"], "price": [9, 8], "Datum": times})
     content = FORMS[form](frame)
-    with pytest.raises(CgrsError, match="'Datum' may hold the times"):
-        read(content)
+    assert "'Datum' may hold the times" in read(content).unread_times
     assert read(content, columns={"time": "Datum"}).dated
-    assert read(content, columns={"time": None}).times is None
+    assert read(content, columns={"time": None}).unread_times is None

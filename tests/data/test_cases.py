@@ -92,10 +92,14 @@ def test_months_are_not_decimal_numbers():
     assert sorted(years.astype("datetime64[Y]").astype(str)) == ["2020"] * 12 + ["2021"] * 12
 
 
-def test_dates_under_an_unknown_name_are_asked_about():
+def test_dates_under_an_unknown_name_are_asked_about_where_they_matter(cgrs):
     name = "unknown-time-column/sales.csv"
-    with pytest.raises(CgrsError, match=r"'t_dat' may hold the times.*{time: 1}.*{time: null}"):
-        read(name)
+    data = f"ml100k --set 'dataset.path={CASES / name}'"
+    run = f"run {data} --set groups.sizes=2 --set methods=popular --dry-run"
+    assert cgrs(run).exit_code == 0
+    for line in (f"{run} --set split=leave-one-out", f"recommend {data} --members 1"):
+        question = r"'t_dat' may hold the times.*{time: 1}.*{time: null}"
+        assert re.search(question, cgrs(line).stderr)
     assert "ignored: 't_dat'" in read(name, columns={"time": None}).description.reading
     timed = read(name, columns={"time": 1})
     assert (size(timed), timed.description.timed) == (USUAL, True)

@@ -69,8 +69,6 @@ def _read(source: UserFile, wanted: Wanted, dated: bool | None) -> RatingRows:
         _check_places(table, wanted, users, items)
     elif "rating" in table.places and "rating" not in wanted.given and _is_text_label(table):
         del table.places["rating"]
-    if table.header and "time" not in table.places.keys() | wanted.given.keys():
-        _check_unread_columns(table)
     ratings = _ratings(table) if "rating" in table.places else None
     time_format = "order" if dated is False else source.settings["time_format"]
     times = read_times(table, time_format) if "time" in table.places else Times(None, "")
@@ -80,6 +78,8 @@ def _read(source: UserFile, wanted: Wanted, dated: bool | None) -> RatingRows:
         raise table.fault(0, problem, "write both alike", "remove this column")
     rows = RatingRows(users, items, ratings, times.values, dated=times.dated)
     rows = replace(rows, reading=table.reading(times.how), bad_rows=table.bad_rows)
+    if table.header and "time" not in table.places.keys() | wanted.given.keys():
+        rows = replace(rows, unread_times=_unread_times(table))
     rows = rows.take(~table.bad).without_unused_ids() if table.bad_rows else rows
     if source.settings["min_rating"] is None and rows.ratings is not None:
         _check_labels(table, rows.ratings)
@@ -162,15 +162,15 @@ def _find_optional_columns(table: FileTable, wanted: Wanted) -> None:
         raise table.fault(0, UNCLEAR, lists, wanted.ask_for_columns(table.source, table.width))
 
 
-def _check_unread_columns(table: FileTable) -> None:
-    """Dates under an unknown name may be the times or, say, dates of release. Without the times,
-    `leave-one-out` and `recommend` would hold out random items, and not the latest."""
+def _unread_times(table: FileTable) -> str | None:
+    """Dates under an unknown name may be the times or, say, dates of release."""
     for at, cells in enumerate(zip_longest(*table.sample, fillvalue="")):
         is_unread = at < table.width and at not in table.places.values()
         if is_unread and 2 * sum(map(_is_moment, cells)) > len(cells):
             advice = f"{{time: {at + 1}}} if so, or else {{time: null}}"
-            fix = table.source.hint("columns", advice, "rename it to 'time' if so, or remove it")
-            raise table.source.fault(None, f"{table.name_of(at)} may hold the times", fix)
+            fix = table.source.hint("columns", advice)
+            return str(table.source.fault(None, f"{table.name_of(at)} may hold the times", fix))
+    return None
 
 
 def _is_moment(cell: str) -> bool:
