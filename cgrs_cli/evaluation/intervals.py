@@ -21,6 +21,7 @@ from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
 from cgrs_cli.compute.rows import Rows
+from cgrs_cli.compute.threads import slices
 
 ALPHA = 0.05
 _PRODUCTS_AT_ONCE = 20_000_000
@@ -149,9 +150,7 @@ class _Overlap:
         self._by_user_squared = self._by_user.power(2)
 
         effects = self._by_group, by_user.T.tocsr()
-        own, mixed, shared = (
-            _centred_norm(effects[a], effects[b], strata) for a, b in ((0, 0), (0, 1), (1, 1))
-        )
+        own, mixed, shared = _centred_norms(effects, strata)
         wanted = [np.sum(effect.sum(axis=1) ** 2) for effect in effects]
         # Where no member is shared, the two sums are one, and any solution serves.
         self._weights = np.linalg.lstsq([[own, mixed], [mixed, shared]], wanted, rcond=1e-10)[0]
@@ -179,8 +178,10 @@ def _concentration(by_user: sparse.csr_array, strata: sparse.csr_array) -> float
     N holds the members that each pair of groups shares, centred within the strata.
     """
 
+    sizes, of_groups = strata.sum(axis=1)[:, None], strata.T
+
     def centred(table: np.ndarray) -> np.ndarray:
-        return table - strata.T @ (strata @ table / strata.sum(axis=1)[:, None])
+        return table - of_groups @ (strata @ table / sizes)
 
     probes = centred(np.random.default_rng(0).normal(size=(by_user.shape[0], _PROBES)))
     once = centred(by_user @ (by_user.T @ probes))
@@ -188,12 +189,18 @@ def _concentration(by_user: sparse.csr_array, strata: sparse.csr_array) -> float
     return _PROBES * np.sum(twice**2) / max(np.sum(once**2) ** 2, _TINY)
 
 
-def _centred_norm(x: sparse.csr_array, y: sparse.csr_array, strata: sparse.csr_array) -> float:
-    """‖x P yᵀ‖², where P centres each stratum. `x` and `y` have a column for each group."""
-    scaled = strata.T.multiply(strata.sum(axis=1) ** -0.5)
-    x_sums, y_sums = x @ scaled, y @ scaled
-    crossed = (x.T @ x_sums).multiply(y.T @ y_sums).sum()
-    return _norm(x, y) - 2 * crossed + (x_sums.T @ x_sums).multiply(y_sums.T @ y_sums).sum()
+def _centred_norms(pair: Sequence[sparse.csr_array], strata: sparse.csr_array) -> list[float]:
+    """‖x P yᵀ‖² for (x, x), (x, y) and (y, y), where P centres each stratum.
+
+    `x` and `y` have a column for each group.
+    """
+    scaled = strata.T.multiply(strata.sum(axis=1) ** -0.5).tocsr()
+    once = [x.T @ (x @ scaled) for x in pair]
+    twice = [(scaled.T @ each).toarray() for each in once]
+    return [
+        _norm(pair[a], pair[b]) - 2 * once[a].multiply(once[b]).sum() + np.vdot(twice[a], twice[b])
+        for a, b in ((0, 0), (0, 1), (1, 1))
+    ]
 
 
 def _norm(x: sparse.csr_array, y: sparse.csr_array) -> float:
@@ -201,8 +208,8 @@ def _norm(x: sparse.csr_array, y: sparse.csr_array) -> float:
     right = y.T.tocsr()
     products = np.diff(right.indptr)[x.indices].sum()
     step = max(1, x.shape[0] * _PRODUCTS_AT_ONCE // products)
-    parts = (x[start : start + step] @ right for start in range(0, x.shape[0], step))
-    return sum(np.sum(part.data**2) for part in parts)
+    parts = [x] if step >= x.shape[0] else (x[rows] for rows in slices(x.shape[0], step))
+    return sum(np.sum((part @ right).data ** 2) for part in parts)
 
 
 def _numbered(labels: np.ndarray) -> np.ndarray:
