@@ -84,7 +84,9 @@ def test_a_hidden_row_leaves_the_features_that_its_absence_would(clubs):
         outsiders = train.keep(~np.isin(train.rows.owners(), members.row(shown.numbers[at])))
         blind = Graph(replace(outsiders, groups=GroupHistories(members, others)))
         found = [GroupFeatures(Walks(graph, one)) for graph in (Graph(train), blind)]
-        np.testing.assert_allclose(*(f.matrix(slice(blind.n_items)) for f in found), atol=1e-5)
+        np.testing.assert_allclose(
+            *(f.matrix(slice(blind.n_items), slice(None)) for f in found), atol=1e-5
+        )
 
 
 @pytest.mark.parametrize(("returns", "least", "most"), [(0, 0, 0.03), (0.4, 0.3, 0.7)])

@@ -57,7 +57,7 @@ def best_penalty(train: Histories, modelled: int) -> float:
     """
     known, held = inner_split(train, _HELD_SHARE, 0)
     likes, answers = _likes(known)[:, :modelled], _likes(held)[:, :modelled]
-    regression = Regression(likes)
+    regression = Regression(likes, keep=True)
     users = np.flatnonzero(np.diff(answers.indptr) * np.diff(likes.indptr))
     users = generator(train.seed, "tuning users").permutation(users)[:_TUNING_USERS]
     likes, answers = likes[users], answers[users]

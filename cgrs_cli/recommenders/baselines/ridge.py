@@ -89,21 +89,24 @@ Solution = ByItems | ByUsers
 
 
 class Regression:
-    """B for a matrix X of users by items, at any penalty: one for all items, or one for each."""
+    """B for a matrix X of users by items, at a penalty: one for all items, or one for each.
 
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        self._matrix = matrix
-        self._gram = None if 1.5 * matrix.shape[0] < matrix.shape[1] else lower_gram(matrix)
+    To try several penalties, ask it to `keep` XᵀX. Otherwise B is made in the memory of that.
+    """
+
+    def __init__(self, matrix: sparse.csr_array, keep: bool = False) -> None:
+        self._matrix, self._few_users = matrix, 1.5 * matrix.shape[0] < matrix.shape[1]
+        self._gram = lower_gram(matrix) if keep and not self._few_users else None
 
     def solve(self, l2: float | np.ndarray) -> Solution:
         """B in the form that is the quicker to build and to score with."""
-        if self._gram is None and self._matrix.shape[0] <= FEW_USERS:
+        if self._few_users and self._matrix.shape[0] <= FEW_USERS:
             return self._by_users(l2)
         return ByItems(self.weights(l2))
 
     def weights(self, l2: float | np.ndarray) -> np.ndarray:
         """Shape (items, items): B."""
-        if self._gram is None:
+        if self._few_users:
             solution, items = self._by_users(l2), np.arange(self._matrix.shape[1])
             weights = np.empty((len(items), len(items)), np.float32)
 
@@ -112,7 +115,8 @@ class Regression:
 
             parallel_map(fill, slices(len(items), _BLOCK))
         else:
-            weights = _inverse(self._gram.copy(), l2)
+            gram = lower_gram(self._matrix) if self._gram is None else self._gram.copy()
+            weights = _inverse(gram, l2)
             weights /= -weights.diagonal()
         np.fill_diagonal(weights, 0)
         return weights
@@ -152,6 +156,12 @@ def _inverse(lower: np.ndarray, l2: float | np.ndarray) -> np.ndarray:
     def subtract(swept: np.ndarray, rows: slice) -> None:
         lower[rows, : rows.stop] -= swept[rows] @ swept[: rows.stop].T
 
+    def mirror(rows: slice) -> None:
+        for columns in blocks[: rows.start // _BLOCK]:
+            lower[rows, columns] *= -1
+            lower[columns, rows] = lower[rows, columns].T
+        lower[rows, rows] = -np.tril(lower[rows, rows]) - np.tril(lower[rows, rows], -1).T
+
     for pivot in blocks:
         factor, failed = linalg.lapack.spotrf(lower[pivot, pivot], lower=True)
         if failed:
@@ -161,10 +171,7 @@ def _inverse(lower: np.ndarray, l2: float | np.ndarray) -> np.ndarray:
         swept = np.vstack([before.T @ root, -root, after @ root])
         before[:] = after[:] = lower[pivot, pivot] = 0
         parallel_map(partial(subtract, swept), blocks[::-1])  # The longest rows first.
-    for rows in blocks:
-        lower[rows, rows] = -np.tril(lower[rows, rows]) - np.tril(lower[rows, rows], -1).T
-        lower[rows.stop :, rows] *= -1
-        lower[rows, rows.stop :] = lower[rows.stop :, rows].T
+    parallel_map(mirror, blocks[::-1])
     return lower
 
 

@@ -74,7 +74,7 @@ class GroupBlend(GroupModel):
         walks = Walks(self.graph, queries)
         features, logits = GroupFeatures(walks), np.empty(walks.own.shape[::-1])
         for items in slices(self.graph.n_items, _PAIRS_AT_ONCE // len(queries)):
-            found = self.network.logits(features.matrix(items).reshape(WIDTH, -1))
+            found = self.network.logits(features.matrix(items, slice(None)).reshape(WIDTH, -1))
             logits[:, items] = found.reshape(-1, len(queries)).T
         np.copyto(logits, logits.min(axis=1, keepdims=True) - 1, where=~walks.is_known.T)
         return softmax(logits, axis=1)

@@ -23,19 +23,19 @@ The network reads log(1 + factor × x), so the factor sets the range in which va
 class GroupFeatures:
     def __init__(self, walks: Walks) -> None:
         families = _counts, _from_members, _from_own_items, _from_similar_users, _of_the_group
-        self._features = [
-            (np.broadcast_to(values, walks.own.shape), np.float32(factor))
-            for family in families
-            for values, factor in family(walks)
-        ]
+        self._features = [feature for family in families for feature in family(walks)]
 
-    def matrix(self, pairs: slice | tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        """Shape (WIDTH, …): for a slice of items and all queries, or for arrays of both."""
-        table = np.empty((WIDTH, *self._features[0][0][pairs].shape), np.float32)
+    def matrix(self, items: slice | np.ndarray, queries: slice | np.ndarray) -> np.ndarray:
+        """Shape (WIDTH, …): for a slice of each, or for two arrays that broadcast together."""
+        table = np.empty((WIDTH, *self._features[0][0][items, queries].shape), np.float32)
         for row, (values, factor) in zip(table, self._features, strict=True):
-            np.multiply(values[pairs], factor, out=row)
-        table += 1
-        return np.log(table, out=table)  # Several times as fast as log1p.
+            if values.ndim == 1:
+                row[:] = np.log(values[queries] * np.float32(factor) + 1)
+            else:
+                np.multiply(values[items, queries], np.float32(factor), out=row)
+                row += 1
+                np.log(row, out=row)  # Several times as fast as log1p.
+        return table
 
 
 def _counts(walks: Walks) -> Iterator[Feature]:
@@ -74,7 +74,7 @@ def _from_own_items(walks: Walks) -> Iterator[Feature]:
     """What was consumed by the groups and users that share items with this group."""
     graph, own = walks.graph, walks.own
     if not own.any():  # For new groups, all six of these walks end where they begin.
-        yield from [(own, 1)] * 6
+        yield from [(np.zeros_like(walks.sizes), 1)] * 6
         return
     cosines = walks.shared_items(own) / np.sqrt(graph.group_lengths * column_sums(own).clip(1))
     member_cosines = walks.shared_members / np.sqrt(graph.group_sizes * walks.sizes)

@@ -52,7 +52,7 @@ def training_set(train: Histories, graph: Graph) -> TrainingSet:
         items, offsets = _priority_sample(weights.T[rows], is_hidden.T[rows], rng)
         targets = is_hidden[items, rows[:, None]].astype(np.float32)
         targets /= targets.sum(axis=1, keepdims=True)
-        features = np.moveaxis(GroupFeatures(walks).matrix((items, rows[:, None])), 0, -1)
+        features = np.moveaxis(GroupFeatures(walks).matrix(items, rows[:, None]), 0, -1)
         return TrainingSet(np.ascontiguousarray(features), targets, offsets, np.ones_like(targets))
 
     return TrainingSet.concatenate(parallel_map(sample, graph.pieces(len(queries))))
