@@ -16,7 +16,7 @@ from cgrs_cli.commands.report import report
 from cgrs_cli.commands.run import run
 from cgrs_cli.commands.split import split
 from cgrs_cli.commands.status import status
-from cgrs_cli.compute.stack import with_room
+from cgrs_cli.compute.system_calls import reuse_freed_arrays, with_room
 from cgrs_cli.files import cache_folder
 
 
@@ -41,6 +41,7 @@ def main() -> None:
     # The libraries make many objects and little garbage: look for it rarely, and not at exit.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    reuse_freed_arrays()
     # BLAS is held to one thread in any case. Told so now, it starts no others to spin idly.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With no home to write to, Matplotlib would warn, and list the fonts again in every process.

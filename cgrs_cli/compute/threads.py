@@ -16,7 +16,7 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 from cgrs_cli.compute.resources import cores
-from cgrs_cli.compute.stack import with_room
+from cgrs_cli.compute.system_calls import with_room
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
