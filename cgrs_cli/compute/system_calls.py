@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
 """As in glibc's malloc.h."""
 
 
@@ -19,7 +19,7 @@ def reuse_freed_arrays() -> None:
 
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
             mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-            mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+            mallopt(_M_TOP_PAD, 64 << 20)
 
 
 def with_room(function: Callable[..., Result], /, *arguments: Any, **options: Any) -> Result:
