@@ -12,16 +12,14 @@ from cgrs_cli.conformal.rule import Rule
 from cgrs_cli.conformal.strata import POPULARITY
 from cgrs_cli.conformal.tally import Tally
 from cgrs_cli.evaluation.calibration import calibrate, samples_of
-from cgrs_cli.evaluation.judging import PAPER, Batch, Judge, Measures
+from cgrs_cli.evaluation.judging import Batch, Judge, Measures
 from cgrs_cli.evaluation.metrics import measure
-from cgrs_cli.evaluation.outcome import WHOLE, Basis, Judged, Outcome
+from cgrs_cli.evaluation.names import ALL, SETS, group_column
+from cgrs_cli.evaluation.outcome import Basis, Judged, Outcome
 from cgrs_cli.evaluation.rankings import Rankings, Standings
 from cgrs_cli.evaluation.slices import Slicing
 from cgrs_cli.protocol.cases import Halves
 from cgrs_cli.recommenders.scorer import Scorer
-
-SETS = {"calibrated": COVERAGE.name, "paper": PAPER}
-"""The kinds of set in validity.csv, and the tally of each."""
 
 
 @dataclass(frozen=True)
@@ -114,13 +112,14 @@ def _sets(
     tallies: dict[str, Tally], epsilons: Sequence[float], cases: int
 ) -> dict[str, np.ndarray]:
     columns: dict[str, np.ndarray] = {}
-    for sets, name in SETS.items():
+    for name in SETS:
         missed = sizes = np.full((cases, len(epsilons) + 2), np.nan)
         if name in tallies:
             whole = tallies[name].within()
             missed, sizes = miss_rate(whole), whole.length
-        for what, table in (("miss_rate", missed), ("set_size", sizes)):
-            columns |= {f"{sets}_{what}@{e}": table[:, at] for at, e in enumerate(epsilons, 1)}
+        for field, table in (("loss", missed), ("length", sizes)):
+            for level, epsilon in enumerate(epsilons, 1):
+                columns[group_column(name, field, epsilon)] = table[:, level]
     return columns
 
 
@@ -134,9 +133,9 @@ def _views(
 
     whole = tally.within()
     if guarantee.loss is None:
-        yield WHOLE, view(whole, np.vstack([batch.losses[guarantee.name] for batch in batches]))
+        yield ALL, view(whole, np.vstack([batch.losses[guarantee.name] for batch in batches]))
         return
-    yield WHOLE, view(whole, guarantee.loss(whole))
+    yield ALL, view(whole, guarantee.loss(whole))
     for band, label in enumerate(POPULARITY if guarantee.by_popularity else ()):
         if (counts := tally.within(band)).relevant.any():
             yield f"popularity={label}", view(counts, guarantee.loss(counts))
@@ -197,7 +196,7 @@ def _with_guarantees_of(groups: Outcome, rows: Outcome, numbers: np.ndarray | No
     columns = rows.columns | {
         name: np.where(is_first, values[group_of], np.nan)
         for name, values in groups.columns.items()
-        if name.startswith(tuple(f"{sets}_" for sets in SETS))
+        if name.startswith(tuple(f"{sets}_" for sets in SETS.values()))
     }
     lists = {name: own.take(group_of) for name, own in groups.exported.items()}
     return replace(

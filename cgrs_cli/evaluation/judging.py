@@ -13,6 +13,7 @@ from cgrs_cli.conformal.rule import Rule
 from cgrs_cli.conformal.tally import Tally
 from cgrs_cli.evaluation.calibration import Promises, ScoredBatch, batches, score_batch
 from cgrs_cli.evaluation.metrics import METRICS, Metric
+from cgrs_cli.evaluation.names import PAPER
 from cgrs_cli.evaluation.outcome import with_outer_levels
 from cgrs_cli.evaluation.rankings import SHORT_CUTOFF, Standings, among_negatives
 from cgrs_cli.evaluation.slices import Slicing
@@ -22,7 +23,6 @@ from cgrs_cli.recommenders.scorer import Scorer
 
 KEPT_BYTES = 400_000_000
 """Scores wait for the other half's thresholds. Past this many bytes, they are made again."""
-PAPER = "paper"
 RANKING = "ranking"
 LARGEST_EXPORTED_EPSILON = 0.3
 

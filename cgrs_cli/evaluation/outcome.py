@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgrs_cli.compute.rows import Rows
-
-WHOLE = "all"
+from cgrs_cli.evaluation.names import ALL
 
 
 class Judged(NamedTuple):
@@ -45,7 +44,7 @@ class Outcome:
     table: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     """Shape (names, cases): the metrics, the candidates, and the sets of validity.csv."""
     judged: dict[tuple[str, str], Judged] = field(default_factory=dict)
-    """By guarantee and slice, for WHOLE and for slices that every case has, such as item bands."""
+    """By guarantee and slice, for ALL and for slices that every case has, such as item bands."""
     masks: dict[str, np.ndarray] = field(default_factory=dict)
     """The slices of the cases, such as `activity=light`, each with shape (cases,)."""
     bases: dict[str, Basis] = field(default_factory=dict)
@@ -70,7 +69,7 @@ class Outcome:
                     yield guarantee, label, self.judged[guarantee, label]
                 else:
                     everyone = np.arange(len(mask))
-                    yield guarantee, label, self.judged[guarantee, WHOLE].take(everyone, mask)
+                    yield guarantee, label, self.judged[guarantee, ALL].take(everyone, mask)
 
 
 def with_outer_levels(epsilons: Sequence[float]) -> tuple[float, ...]:

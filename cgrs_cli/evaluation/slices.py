@@ -8,7 +8,7 @@ import numpy as np
 from cgrs_cli.conformal import strata
 from cgrs_cli.conformal.rule import Rule
 from cgrs_cli.conformal.strata import ACTIVITY, Strata
-from cgrs_cli.evaluation.outcome import WHOLE
+from cgrs_cli.evaluation.names import ALL
 from cgrs_cli.protocol.cases import Cases
 
 
@@ -60,7 +60,7 @@ class Slicing(NamedTuple):
         apart = {"popularity": rule.guarantee.by_popularity, "activity": True, "size": self.sizes}
         calibrated, name = {key for key in self.by if apart[key]}, label.partition("=")[0]
         pooled = calibrated - {name}
-        is_union = label == WHOLE or name in calibrated
+        is_union = label == ALL or name in calibrated
         return is_union and "popularity" not in pooled and not (rule.delta and pooled)
 
     def _of_groups(self, cases: Cases) -> dict[str, tuple[Sequence[str], np.ndarray]]:

@@ -12,7 +12,7 @@ import numpy as np
 from cgrs_cli.config.loading import EXPORT_DEPTH
 from cgrs_cli.csv_text import csv_cell
 from cgrs_cli.evaluation.judging import LARGEST_EXPORTED_EPSILON, RANKING
-from cgrs_cli.evaluation.outcome import WHOLE
+from cgrs_cli.evaluation.names import ALL
 from cgrs_cli.experiment.checkpoints import Checkpoints
 from cgrs_cli.experiment.pairs import pair_lines, training_files
 from cgrs_cli.experiment.plan import Task, distinct, gather
@@ -81,7 +81,7 @@ class Exporter(NamedTuple):
         epsilons = [e for e in tasks[0].point.config.epsilons if e <= LARGEST_EXPORTED_EPSILON]
         for task in filter(self._has_lists, tasks):
             outcome = self.saved.outcome(task)
-            lengths, own = outcome.judged[guarantee, WHOLE].length[:, 1:], np.empty(0, int)
+            lengths, own = outcome.judged[guarantee, ALL].length[:, 1:], np.empty(0, int)
             for case, query in enumerate(map(csv_cell, self._queries(task))):
                 best = items[outcome.exported[guarantee].row(case)]
                 # A group with several test rows has its lengths in the first alone.

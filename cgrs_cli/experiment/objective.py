@@ -11,7 +11,8 @@ from cgrs_cli.conformal.guarantees import GUARANTEES
 from cgrs_cli.errors import UsageError, suggest
 from cgrs_cli.evaluation.calibration import guarantee_of
 from cgrs_cli.evaluation.intervals import Design, slopes
-from cgrs_cli.evaluation.outcome import WHOLE, Judged, Outcome, with_outer_levels
+from cgrs_cli.evaluation.names import ALL
+from cgrs_cli.evaluation.outcome import Judged, Outcome, with_outer_levels
 from cgrs_cli.experiment.points import Point
 
 
@@ -62,7 +63,7 @@ class Objective(NamedTuple):
                     f"tuning.metric: the loss of {self.guarantee} can rise, so a method that "
                     f"cannot keep its promise gives the shortest lists; use {self.guarantee}.found"
                 )
-            return getattr(outcome.judged[self.guarantee, WHOLE], self.column)[:, 1].astype(float)
+            return getattr(outcome.judged[self.guarantee, ALL], self.column)[:, 1].astype(float)
         if self.column not in outcome.names:
             hint = suggest(self.column, outcome.names)
             raise UsageError(f"tuning.metric: {self.column} is not measured here; {hint}")
@@ -72,7 +73,7 @@ class Objective(NamedTuple):
         """What each case of these outcomes adds to the error of the mean by calibrating."""
         if self.guarantee is None or self.column == "loss":
             return 0.0
-        parts = [outcome.judged[self.guarantee, WHOLE] for outcome in outcomes]
+        parts = [outcome.judged[self.guarantee, ALL] for outcome in outcomes]
         levels = with_outer_levels(self.point.config.epsilons)
         means = np.array([np.nanmean(getattr(part, self.column), axis=0) for part in parts])
         steepness = slopes(means, levels)[:, 1].repeat([len(part.loss) for part in parts])

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cgrs_cli.console import aligned
+from cgrs_cli.evaluation.names import ALL, COVERAGE
 from cgrs_cli.experiment.plan import Task, distinct, gather
 from cgrs_cli.experiment.preparation import count_work
 from cgrs_cli.results.directory import ResultsFolder
-from cgrs_cli.results.schema import ALL, COVERAGE
 
 _KEYS = ("variant", "kind", "size", "method")
 Cells = dict[tuple[str, ...], dict[str, str]]

@@ -11,23 +11,12 @@ import numpy as np
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.csv_text import csv_cell, csv_lines, number_lines
 from cgrs_cli.evaluation.intervals import Design, Estimate, column_means, slopes
+from cgrs_cli.evaluation.names import ALL, COVERAGE, PAPER, SETS, group_column
 from cgrs_cli.evaluation.outcome import Judged, Outcome, with_outer_levels
 from cgrs_cli.experiment.checkpoints import Checkpoints
 from cgrs_cli.experiment.plan import Task, distinct, gather
 from cgrs_cli.experiment.workspace import Workspace
-from cgrs_cli.results.schema import (
-    ALL,
-    BY_MEMBERS,
-    BY_SIZE,
-    COLUMNS,
-    COVERAGE,
-    OPTIONAL,
-    PAPER,
-    ROUNDS,
-    SETS,
-    TIMELINE,
-    group_column,
-)
+from cgrs_cli.results.schema import BY_MEMBERS, BY_SIZE, COLUMNS, OPTIONAL, ROUNDS, TIMELINE
 
 _KEPT_DESIGNS = 100
 _INNER = np.s_[..., 1:-1]

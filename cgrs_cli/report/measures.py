@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from cgrs_cli.errors import CgrsError, UsageError, suggest
+from cgrs_cli.evaluation.names import COVERAGE, PAPER, group_column
 from cgrs_cli.report.manifest import GuaranteeEntry, Manifest
-from cgrs_cli.results.schema import COVERAGE, PAPER, group_column
 
 Number = TypeVar("Number", int, float)
 

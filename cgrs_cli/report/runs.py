@@ -12,11 +12,12 @@ import pandas as pd
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.errors import CgrsError
+from cgrs_cli.evaluation.names import ALL, PAPER, SETS, group_column
 from cgrs_cli.report.manifest import Manifest, VariantEntry
 from cgrs_cli.report.measures import Focus, Measure
 from cgrs_cli.report.samples import GroupValues, Membership
 from cgrs_cli.results.reader import Results, damaged
-from cgrs_cli.results.schema import ALL, BY_MEMBERS, PAPER, SETS, group_column
+from cgrs_cli.results.schema import BY_MEMBERS
 
 CANDIDATES = Measure("candidates", "Candidates", 0, "")
 

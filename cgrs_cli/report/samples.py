@@ -10,8 +10,8 @@ import pandas as pd
 
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.evaluation.intervals import Design
+from cgrs_cli.evaluation.names import PAPER, group_column
 from cgrs_cli.report.measures import Measure
-from cgrs_cli.results.schema import PAPER, group_column
 
 
 class Tested(NamedTuple):

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from cgrs_cli.evaluation.names import ALL
 from cgrs_cli.report.manifest import CHECKSUMS, Manifest, VariantEntry
 from cgrs_cli.report.measures import Focus, Measure
 from cgrs_cli.report.methods import ShownMethod, find_method, identify
 from cgrs_cli.report.runs import CellKey, Run, Values
 from cgrs_cli.report.samples import GroupValues
 from cgrs_cli.report.wording import differing, distinct, settings_text, slug
-from cgrs_cli.results.schema import ALL
 
 Held = TypeVar("Held")
 Place = tuple[ShownMethod, str, str]

@@ -8,6 +8,7 @@ from itertools import combinations, groupby
 from typing import Any, NamedTuple
 
 from cgrs_cli.evaluation.intervals import ALPHA
+from cgrs_cli.evaluation.names import ALL, PAPER
 from cgrs_cli.report.exhibits import (
     DIFFERS,
     EXCEEDS,
@@ -25,7 +26,6 @@ from cgrs_cli.report.runs import Value, is_tested
 from cgrs_cli.report.samples import Tested, holm
 from cgrs_cli.report.study import Study
 from cgrs_cli.report.wording import amount, listing, lower_first, slug
-from cgrs_cli.results.schema import ALL, PAPER
 
 INTERVALS = "Means with 95% intervals, which allow for the members that groups share."
 _RINGED = "In a red ring, if any"

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cgrs_cli.results.schema import ALL, CELL, COLUMNS, COVERAGE, SETS
+from cgrs_cli.evaluation.names import ALL, COVERAGE, SETS
+from cgrs_cli.results.schema import CELL, COLUMNS
 
 Stored = Callable[[str], pd.DataFrame]
 """Reads a table by its name, as it was written."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from cgrs_cli.evaluation.names import PAPER
 from cgrs_cli.report.exhibits import Cell, Grid, Table
 from cgrs_cli.report.study import Study, sources_of
 from cgrs_cli.report.topics.guarantees import file_name
 from cgrs_cli.report.view import Spot, View
 from cgrs_cli.report.wording import slug
-from cgrs_cli.results.schema import PAPER
 
 
 def datasets_table(studies: Sequence[Study]) -> Table:

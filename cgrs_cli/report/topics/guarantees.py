@@ -7,12 +7,12 @@ from itertools import islice
 
 import pandas as pd
 
+from cgrs_cli.evaluation.names import ALL, PAPER
 from cgrs_cli.report.exhibits import Chart, Panel, Series, Table, Topic
 from cgrs_cli.report.measures import Measure
 from cgrs_cli.report.methods import ShownMethod
 from cgrs_cli.report.view import Spot, View
 from cgrs_cli.report.wording import amount, lower_first, percent
-from cgrs_cli.results.schema import ALL, PAPER
 
 _RELEASED_NAMES = {
     "coverage.loss": "miss rate",

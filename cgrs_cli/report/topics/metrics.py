@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from cgrs_cli.evaluation.names import COVERAGE
 from cgrs_cli.report.exhibits import Cell, Chart, Grid, Panel, Table, Topic
 from cgrs_cli.report.measures import Measure
 from cgrs_cli.report.study import Study
 from cgrs_cli.report.view import Spot, View
 from cgrs_cli.report.wording import amount, settings_text, upper_first
-from cgrs_cli.results.schema import COVERAGE
 
 
 def metric_topics(view: View) -> Iterator[Topic]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cgrs_cli.evaluation.intervals import ALPHA
+from cgrs_cli.evaluation.names import COVERAGE, PAPER
 from cgrs_cli.report.exhibits import DIFFERS, Cell, Chart, Grid, Panel, Series, Table, Topic
 from cgrs_cli.report.measures import PAPER_METRICS, Measure
 from cgrs_cli.report.methods import ShownMethod
@@ -12,7 +13,6 @@ from cgrs_cli.report.samples import holm
 from cgrs_cli.report.topics.guarantees import kept
 from cgrs_cli.report.view import INTERVALS, Spot, View
 from cgrs_cli.report.wording import amount, distinct, listing, slug
-from cgrs_cli.results.schema import COVERAGE, PAPER
 
 _INTRODUCTION = (
     "This is our reconstruction of the Conformal Group Recommender System, and no figure here is "

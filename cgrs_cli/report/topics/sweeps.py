@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cgrs_cli.evaluation.intervals import ALPHA
+from cgrs_cli.evaluation.names import ALL, COVERAGE
 from cgrs_cli.report.exhibits import Cell, Chart, Grid, Panel, Series, Table, Topic
 from cgrs_cli.report.measures import Measure
 from cgrs_cli.report.methods import ShownMethod, swept_option
@@ -17,7 +18,6 @@ from cgrs_cli.report.study import Place, Study, sources_of
 from cgrs_cli.report.topics.guarantees import file_name
 from cgrs_cli.report.view import View
 from cgrs_cli.report.wording import amount, differing, settings_text, slug, value_text
-from cgrs_cli.results.schema import ALL, COVERAGE
 
 _OTHER_PROTOCOLS = "The points differ in protocol, so their scores rank no value above another."
 _ON_TEST_DATA = (
