@@ -27,6 +27,8 @@ class Queries:
     """Row `u` holds more items that user `u` must never be offered, such as filtered ones."""
     weights: np.ndarray | None = None
     """Beside `members.values`: positive, on any scale. None where members count alike."""
+    offered: np.ndarray | None = None
+    """Shape (items,): the item passes a filter, such as a category. None where there is none."""
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -69,7 +71,7 @@ class Queries:
             _strike(self.histories.rows, self.members, free)
         if self.barred is not None:
             _strike(self.barred, self.members, free)
-        return free
+        return free if self.offered is None else free & self.offered
 
 
 @kernel

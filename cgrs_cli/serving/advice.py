@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -191,8 +192,13 @@ def printed(many: Iterable[Advice], form: str) -> Iterator[str]:
         else:
             yield "\n" * bool(place) + str(advice)
     yield "]\n" * (form == "json")
-    for confidence, groups in said.most_common():
-        log.info("For %s group(s): %s", f"{groups:,}", confidence)
+    sentences = {words: re.split(r"(?<=\.) ", words) for words in said}
+    shared = [s for s in next(iter(sentences.values()), []) if all(s in words for words in said)]
+    if shared:
+        log.info("For %s group(s): %s", f"{said.total():,}", " ".join(shared))
+    for words, groups in said.most_common():
+        if own := [sentence for sentence in sentences[words] if sentence not in shared]:
+            log.info("For %s of those: %s", f"{groups:,}", " ".join(own))
     for confidence, names in unserved.items():
         log.warning("For group(s) %s: %s", ", ".join(names), confidence)
 

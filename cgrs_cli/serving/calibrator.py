@@ -6,7 +6,7 @@ stands in for those dates.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
@@ -48,17 +48,6 @@ _MEMBERS_IN_ALL, _FEWEST_DRAWN = 1_500, 200
 _KNOWN: dict[float, str] = {0: "what is not held out", 1: "all the data"}
 
 
-@dataclass(frozen=True, eq=False)
-class FilteredQueries(Queries):
-    offered: np.ndarray | None = None
-    """Shape (items,): the item passes the filter. None where there is no filter."""
-
-    @cached_property
-    def candidates(self) -> np.ndarray:
-        unseen = super().candidates
-        return unseen if self.offered is None else unseen & self.offered
-
-
 class Snapshot(NamedTuple):
     """What a step needs of the data, whatever the method. It may hold only some of the users."""
 
@@ -87,7 +76,7 @@ class Step(NamedTuple):
     def queries(self, members: Rows, seeds: np.ndarray, offered: np.ndarray | None) -> Queries:
         """`offered` numbers items as the dataset does."""
         own = None if offered is None else offered[self.cut.split.catalogue]
-        return FilteredQueries(self.cut.split.train, members, seeds, offered=own)
+        return Queries(self.cut.split.train, members, seeds, offered=own)
 
 
 class Calibrator:
