@@ -64,12 +64,13 @@ def _recommending(bench: Bench, data: str, folder: Path) -> Table:
     ours.command("preprocess", "ml100k", *settings(data))
     ask = partial(ours.command, "recommend", "ml100k", *settings(data), "--promise=hit")
     yield "first `recommend --promise hit`", ask("--members=1,2,3"), ""
-    yield "the same for another group", ask("--members=4,5,6"), ""
+    yield "the same for a group of another size", ask("--members=4,5,6,7"), ""
+    yield "the same for a kind of group that is calibrated", ask("--members=1,2,3"), ""
     yield "the same with a guest", ask("--members=4,5", "--guest=1; 2; 3"), ""
 
     write_input("groups", groups := folder / "groups.csv", data, _ASKED_GROUPS)
-    many = _second(partial(ask, f"--groups={groups}", "--format=csv"))
-    yield f"`recommend --groups`, {_ASKED_GROUPS:,} groups", many, ""
+    first, again = (ask(f"--groups={groups}", "--format=csv") for _ in range(2))
+    yield f"`recommend --groups`, {_ASKED_GROUPS:,} groups", again, f"the first time: {first}"
     script = sys.executable, "-c", _THROUGH_THE_API, data, str(groups)
     yield "the same, one by one through the API", cost(*script, environment=ours.environment), ""
 
