@@ -15,7 +15,7 @@ from cgrs_cli.data.location import data_folder, locked
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.data.sources import files_of, source_digest
 
-FORMAT = 16
+FORMAT = 17
 """Raise this when the same files and settings give other contents, or a class gains a field."""
 HASHED_BYTES = 64 << 20
 Prepared = TypeVar("Prepared")

@@ -34,11 +34,12 @@ class Description:
     """Of the ratings. They settle no group or split, so results can be paired without them."""
     dated: bool = True
     """The times are dates. False where they are only an order, and where there are none."""
+    categories_checksum: str | None = None
 
     @property
-    def checksums(self) -> tuple[str, str | None]:
-        """Together, of all the prepared content."""
-        return self.checksum, self.ratings_checksum
+    def checksums(self) -> tuple[str | None, ...]:
+        """Together, of all the prepared content that a method can read."""
+        return self.checksum, self.ratings_checksum, self.categories_checksum
 
 
 @dataclass(frozen=True)

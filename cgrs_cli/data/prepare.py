@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -61,6 +62,7 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
     indptr = np.searchsorted(users.codes, np.arange(len(users.names) + 1, dtype=np.int32))
     times = rows.times if has_usable_times(rows) else None
     ratings = None if rows.ratings is None else rows.ratings.astype(np.float32, copy=False)
+    categories = [origin.categories.get(o, ()) for o in items.names] if origin.categories else []
     description = Description(
         name=settings.label,
         synthetic=origin.synthetic,
@@ -73,13 +75,13 @@ def prepare(rows: RatingRows, settings: DatasetSettings, origin: Origin) -> Inte
         dropped=dict(dropped),
         checksum=_checksum([users.names, items.names], [indptr, items.codes, times, rows.held_out]),
         ratings_checksum=None if ratings is None else _checksum([], [ratings]),
+        categories_checksum=_checksum(categories, []) if any(categories) else None,
         source_sha256=None,
         citation=origin.citation,
         reading=None if origin.citation else rows.reading,  # A published dataset is not one's own.
         rating_scale=origin.rating_scale,
     )
     titles = [origin.titles.get(item, "") for item in items.names] if origin.titles else None
-    categories = [origin.categories.get(o, ()) for o in items.names] if origin.categories else []
     return Interactions(
         *(indptr, items.codes, times, rows.held_out, users.names, items.names, titles),
         description=description,
@@ -200,7 +202,7 @@ def has_usable_times(rows: RatingRows) -> bool:
     return bool(times.min() < times.max())
 
 
-def _checksum(ids: list[list[str]], arrays: list[np.ndarray | None]) -> str:
+def _checksum(ids: Sequence[Sequence[str]], arrays: list[np.ndarray | None]) -> str:
     digest = hashlib.sha256(json.dumps([ids, [array is None for array in arrays]]).encode())
     for array in arrays:
         if array is not None:

@@ -25,7 +25,7 @@ _OBJECT = "object-"
 _objects: dict[str, Any] = {}
 _imported: dict[Path, str] = {}
 """By a plug-in's file: the checksum of its sources as this process imported them."""
-_one_at_a_time = threading.Lock()
+_one_at_a_time = threading.RLock()
 _MEMBERS_NAMED = 10
 
 
@@ -214,7 +214,7 @@ def blaming(name: str, where: str = "", failure: type[CgrsError] = CgrsError) ->
 
 
 @contextmanager
-def calling(name: str, where: str) -> Iterator[None]:
+def calling(name: str, where: str = "") -> Iterator[None]:
     """`blaming`, for a call that threads make. Plug-ins are called one at a time."""
     with _one_at_a_time, blaming(name, where):
         yield

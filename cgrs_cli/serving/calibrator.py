@@ -45,7 +45,9 @@ _MOST_SCORES = 200_000_000
 """Up to this many of their scores are kept, so that all strata share one scoring."""
 _MEMBERS_IN_ALL, _FEWEST_DRAWN = 1_500, 200
 """A large group's loss varies less, so fewer groups are drawn: enough to hold so many members."""
-_KNOWN: dict[float, str] = {0: "what is not held out", 1: "all the data"}
+HOLD_OUT, NOW = 0.0, 1.0
+"""A step goes by the share of the pairs that it knows. These two are not cuts at a date."""
+_KNOWN = {HOLD_OUT: "what is not held out", NOW: "all the data"}
 
 
 class Snapshot(NamedTuple):
@@ -64,6 +66,12 @@ class Snapshot(NamedTuple):
         split, users = self.cut.split, self.cut.returners
         split = replace(split, train=split.train.take(users), test=split.test.take(users))
         return self._replace(cut=Cut(split, self.cut.users[users], self.cut.moment))
+
+
+class Past(NamedTuple):
+    snapshots: list[Snapshot]
+    """Of the earlier steps, each with its calibration users alone."""
+    censoring: float
 
 
 class Step(NamedTuple):
@@ -87,8 +95,9 @@ class Calibrator:
     ) -> None:
         self.config, self.method, self.data, self.target = config, method, data, target
         self.whole = whole_histories(data, derive(config.seed, "recommend"), target.goal)
-        window = config.calibration.window * target.by_date
-        self.shares = [round(1 - target.step * back, 9) for back in range(window, 0, -1)]
+        backs = range(config.calibration.window, 0, -1)
+        dates = [round(1 - target.step * back, 9) for back in backs]
+        self.shares = dates if target.by_date else [HOLD_OUT]
         content = data.description.checksums, data.groups and data.groups.checksum
         self.key = fingerprint(content, config.seed, target.goal)
         self._kind = config.calibration.kind or config.groups.kinds[0]
@@ -96,15 +105,18 @@ class Calibrator:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        """Shape (calibration users,): the length of each one's history at their first step."""
+        """Shape (calibration users,): the length of each one's history at their first step.
+
+        Every request needs them, so they have a small file of their own.
+        """
 
         def find() -> np.ndarray:
-            cuts = [snapshot.cut for snapshot in self._past[0]]
+            cuts = [snapshot.cut for snapshot in self._past.snapshots]
             users = np.concatenate([cut.users for cut in cuts])
             lengths = [cut.split.train.rows.lengths for cut in cuts]
             return np.concatenate(lengths)[np.unique(users, return_index=True)[1]]
 
-        return stored(fingerprint(self.key, self.shares), find)
+        return stored(fingerprint(self.key, self.shares, "lengths"), find)
 
     def calibrations(self, strata: Sequence[GroupStratum], question: Question) -> list[Calibration]:
         """The new ones of one call share one file."""
@@ -125,7 +137,7 @@ class Calibrator:
         return [self._calibrations[stratum, identity] for stratum in strata]
 
     def step(self, share: float, snapshot: Snapshot | None = None) -> Step:
-        """The method at the cut that knows this share of the pairs. 0 stands for the hold-out.
+        """The method at the cut that knows this share of the pairs.
 
         Its model comes from disk unless it is not there yet, or is a plug-in that cannot be saved.
         With a `snapshot` too, the data need not be cut again.
@@ -163,7 +175,7 @@ class Calibrator:
     @cached_property
     def steps(self) -> list[Step]:
         """The earlier ones, oldest first."""
-        steps = [*map(self.step, self.shares or [0], self._past[0])]
+        steps = [*map(self.step, self.shares, self._past.snapshots)]
         for step in steps:
             step.scorer.score_ahead(step.cut.split.train, _MOST_SCORES // len(steps))
         return steps
@@ -171,27 +183,25 @@ class Calibrator:
     def _cut(self, share: float) -> Cut:
         """Its future is that of no more users than calibration needs."""
         whole, horizon = self.whole, self.target.horizon
-        if share == 1:
+        if share == NOW:
             return Cut.of(whole, whole.keep(np.zeros(len(whole.rows.values), bool)), None)
-        if share:
+        if self.target.by_date:
             cut = cut_at(whole, share, self.target.step, horizon)
         else:
             lengths = whole.rows.lengths
             held = np.clip(lengths // HELD_ONE_IN, lengths > 1, horizon)
             known = first_items(whole, lengths - held, whole.forecast, "holdout")
             cut = Cut.of(whole.keep(known), whole.keep(~known), None)
-        return _of_some_users(cut, max(_MOST_USERS // (len(self.shares) or 1), 1))
+        return _of_some_users(cut, max(_MOST_USERS // len(self.shares), 1))
 
     @cached_property
-    def _past(self) -> tuple[list[Snapshot], float]:
-        """The calibration users of each earlier step, and their `_censoring`."""
-
+    def _past(self) -> Past:
         def snapshot(share: float) -> Snapshot:
             return Snapshot.of(self._cut(share)).of_returners()
 
-        def look_back() -> tuple[list[Snapshot], float]:
-            snapshots = [*map(snapshot, self.shares or [0])]
-            return snapshots, self._censoring([each.cut for each in snapshots])
+        def look_back() -> Past:
+            snapshots = [*map(snapshot, self.shares)]
+            return Past(snapshots, self._censoring([each.cut for each in snapshots]))
 
         return stored(fingerprint(self.key, self.shares, "past"), look_back)
 
@@ -201,7 +211,7 @@ class Calibrator:
         The data ends before many have filled their horizon. Those who came back after its midpoint
         have had far longer. Only chances are corrected for this.
         """
-        if not self.shares:
+        if not self.target.by_date:
             return 1.0
         midpoint = cut_at(self.whole, 0.5, self.target.step, self.target.horizon)
         early, late = (
@@ -241,7 +251,7 @@ class Calibrator:
         enough = effective_groups(members) >= FEWEST_GROUPS
         chances = ChanceCurve.fitted([outcomes[batch] for batch in sorted(outcomes) if enough])
         advance()
-        return Calibration(records, moments, chances.stretched(self._past[1]))
+        return Calibration(records, moments, chances.stretched(self._past.censoring))
 
     def _cases(
         self, step: Step, stratum: GroupStratum, count: int, offered: np.ndarray | None

@@ -15,7 +15,7 @@ from cgrs_cli.fingerprints import fingerprint
 from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.user_table import ScoreCache, UserTable
 from cgrs_cli.serving.advice import Advice, Item, Pick
-from cgrs_cli.serving.calibrator import Calibrator
+from cgrs_cli.serving.calibrator import NOW, Calibrator
 from cgrs_cli.serving.explanations import Reasons, evidence_table, reasons_for
 from cgrs_cli.serving.guests import Guest
 from cgrs_cli.serving.liking import Liking
@@ -30,7 +30,7 @@ class Recommender:
     def __init__(self, calibrator: Calibrator) -> None:
         whole, data = calibrator.whole, calibrator.data
         self.target, self.dataset = calibrator.target, data.description.name
-        self.step = calibrator.step(1)
+        self.step = calibrator.step(NOW)
         self.catalogue = self.step.cut.split.catalogue
         train, scorer = self.step.cut.split.train, self.step.scorer
         self._numbers = np.full(whole.n_items, -1)
@@ -44,7 +44,7 @@ class Recommender:
 
         self.liking, self._evidence = Liking(calibrator, self.step), None
         if not scorer.method.is_plugin:  # A plug-in may be slow, so it scores only those who ask.
-            key = fingerprint(calibrator.model_key(1), "tables")
+            key = fingerprint(calibrator.model_key(NOW), "tables")
             scores, self._evidence = stored(key, tabulate)
             scorer.table = scores and UserTable(train, scores)
 

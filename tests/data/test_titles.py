@@ -64,7 +64,7 @@ def flags(*places):
 def test_categories(read, save, content, keys):
     data = read(RATINGS, titles=save(content, "t"), **keys)
     assert data.categories == [("Action", "Sci-Fi"), ("War",), ()]
-    assert data.description.checksums == read(RATINGS).description.checksums
+    assert data.description.checksum == read(RATINGS).description.checksum
 
 
 def test_a_category_may_have_spaces_and_commas(read, save):

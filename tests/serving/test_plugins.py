@@ -1,7 +1,10 @@
 import json
 import sys
+import threading
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cgrs_cli import api
@@ -105,3 +108,44 @@ def test_weights_from_a_groups_file_count_or_are_refused(cgrs):
     assert weighted["track_record"] != even["track_record"], "calibration groups have weights too"
     refused = cgrs(f"{asked} cgrs --groups groups.csv")
     assert refused.exit_code == 2 and "cannot use members' weights" in refused.stderr
+
+
+def test_new_categories_are_not_served_from_the_cache(tmp_path):
+    class OfDramas:
+        def fit(self, train):
+            self.scores = np.array([own == ("Drama",) for own in train.categories], float)
+
+        def score_users(self, users):
+            return np.tile(self.scores, (len(users), 1))
+
+        def save(self):
+            return {"scores": self.scores}
+
+        def load(self, arrays, train):
+            self.scores = arrays["scores"]
+
+    ratings, titles = tmp_path / "ratings.csv", tmp_path / "titles.csv"
+    rows = [f"{user},{(user + step) % 9}" for user in range(40) for step in range(4)]
+    ratings.write_text("\n".join(["user,item", *rows]))
+    for drama in (7, 8):
+        rows = [f"{item},Film,{'Drama' if item == drama else 'War'}" for item in range(9)]
+        titles.write_text("\n".join(["item,title,genres", *rows]))
+        advisor = api.fit({"dataset": {"path": ratings, "titles": titles}}, OfDramas)
+        assert advisor.recommend([0], top=1).items[0].item == str(drama)
+
+
+def test_the_models_of_all_steps_are_called_one_at_a_time(few_users):
+    busy = threading.Lock()
+
+    class Alone:
+        def fit(self, train):
+            self.support = train.support
+
+        def score_groups(self, groups):
+            assert busy.acquire(blocking=False)
+            time.sleep(0.01)
+            busy.release()
+            return np.tile(self.support, (len(groups), 1))
+
+    answers = api.fit(few_users, Alone).recommend_many([range(4, 6 + n) for n in range(4)], 1)
+    assert [len(advice.items) for advice in answers] == [1] * 4

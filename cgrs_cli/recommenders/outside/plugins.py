@@ -1,7 +1,6 @@
 """Researchers' own recommenders, named in a config as `module:Class` or passed as objects."""
 
 import inspect
-import threading
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -11,7 +10,15 @@ from typing import Any
 import numpy as np
 
 from cgrs_cli.errors import CgrsError, UsageError
-from cgrs_cli.plugins.loading import attribute, blaming, check_instance, load, new_instance, shown
+from cgrs_cli.plugins.loading import (
+    attribute,
+    blaming,
+    calling,
+    check_instance,
+    load,
+    new_instance,
+    shown,
+)
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.queries import Queries
 from cgrs_cli.recommenders.aggregations.plugins import check_aggregation
@@ -68,8 +75,7 @@ class PluginModel(Model):
     """A plug-in with its own copy of the data, called once at a time, its answers checked."""
 
     def __init__(self, method: MethodSettings) -> None:
-        self._name, self._lock = method.name, threading.Lock()
-        self._traits = plugin_traits(method)
+        self._name, self._traits = method.name, plugin_traits(method)
         with blaming(self._name):
             self._model = new_instance(method.name, method.options)
 
@@ -90,7 +96,7 @@ class PluginModel(Model):
 
     def save(self) -> dict[str, np.ndarray]:
         """The fitted model, as arrays that can be stored without a pickle."""
-        with self._lock, blaming(self._name):
+        with calling(self._name):
             saved = self._model.save()
             if not isinstance(saved, Mapping) or not all(isinstance(key, str) for key in saved):
                 raise ValueError("save should give a mapping from names to arrays")
@@ -121,7 +127,7 @@ class PluginModel(Model):
         return scores
 
     def _ask(self, call: str, shape: tuple[int, int], *arguments: Any) -> np.ndarray:
-        with self._lock, blaming(self._name):
+        with calling(self._name):
             answer = getattr(self._model, call)(*arguments)
             values = np.array(
                 answer.toarray() if hasattr(answer, "toarray") else answer, float, order="C"
