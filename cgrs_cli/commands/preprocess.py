@@ -41,6 +41,8 @@ def _describe(data: "Interactions") -> Iterator[str]:
     yield f"  dropped  {', '.join(dropped) or 'nothing'}"
     if found.reading:
         yield f"  read     {found.reading}"
+    if data.unread_times:
+        yield data.unread_times
     if data.groups is not None:
         width = max(map(len, data.groups.audit))
         yield "Audit of the groups"

@@ -54,7 +54,7 @@ class Pick:
     for_members: list[str]
     """Those to whom it appeals most."""
     liking: float | None
-    """The least of the members' chances to like it if they take it. None without such a model."""
+    """The least of the members' chances to like it if they take it. None unless likes count."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Export:
 
     def __str__(self) -> str:
         scale = f"rated out of {self.out_of:g}" if self.out_of else "unrated, so taken as liked"
-        text = f"{self.found:,} titles, {scale}."
+        text = f"{self.found:,} titles, {scale}." if self.found else "no title that the data has."
         if not self.unknown:
             return text
         some = "; ".join(self.unknown[:3]) + "; … (JSON lists all)" * (len(self.unknown) > 3)
@@ -133,7 +133,7 @@ class Advice:
         promise, stop, fine_print = self.confidence.partition(". ")
         if any(pick.liking is not None for pick in self.items):
             fine_print += " Liking is the least of the members' chances to like it if they take it."
-        below = [promise + stop.strip(), fine_print]
+        below = [promise + stop.strip(), fine_print.strip()]
         parts = ["\n".join(map(_wrapped, above)), self._table(), *map(_wrapped, below)]
         return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -53,12 +53,10 @@ class Advisor:
             )
         data = self.data = load(config.dataset, config.groups)
         check_data(data, method)
-        self.config, self.method, self.resolver = (
-            config,
-            method,
-            IdResolver(data, config.dataset.min_rating),
-        )
+        self.config, self.method = config, method
         target = Target.of(config, data, horizon, any_rating)
+        likes_count = target.goal.like is not None or target.goal.no_misery
+        self.resolver = IdResolver(data, config.dataset.min_rating, likes_count)
         self.calibrator = Calibrator(config, method, data, target)
         self._recommender, self._calibrator_for = cache(Recommender), cache(self._choose_calibrator)
         self._rules: dict[tuple[_Route, object], CalibratedRule] = {}

@@ -42,11 +42,12 @@ class Guest(NamedTuple):
 
 
 def guest_of_export(
-    path: Path, titles: Titles, data: Interactions, min_rating: float | None
+    path: Path, titles: Titles, data: Interactions, min_rating: float | None, likes_count: bool
 ) -> Guest:
     """Ratings are mapped in proportion, so that 8 of 10 is 4 of 5.
 
-    Where the data keeps no low ratings, what they rated low is only barred, as a member's is.
+    What they rated below `min_rating` is only barred, as a member's is. So is the lower half of
+    their scale unless `likes_count`, since a method would otherwise look for more of the same.
     """
     from cgrs_cli.data.reading.exports import read_export
 
@@ -56,7 +57,7 @@ def guest_of_export(
     if not top or min(given, default=0) < 0:
         raise UsageError(f"{path}: ratings should be out of 5, 10 or 100")
     if data.ratings is None:
-        least, most, min_rating = 0.0, top, top / 2
+        least, most = 0.0, top
     else:
         least, most = data.description.rating_scale or (data.ratings.min(), data.ratings.max())
     ratings, seen, unknown = {}, set(), []
@@ -66,11 +67,12 @@ def guest_of_export(
             items, others = titles.exported(originals[title, year], year)
             likely += others
         seen.update(likely)
+        is_shown = rating is None or likes_count or rating >= top / 2
         if rating is not None:
             rating = float(np.interp(rating, (0, top), (min(least, 0), most)))
         if not items:
             unknown.append(f"{title} ({year})" if year else title)
-        elif rating is None or min_rating is None or rating >= min_rating:
+        elif is_shown and (rating is None or min_rating is None or rating >= min_rating):
             ratings[items[0]] = None if rating is None else max(rating, float(least))
     export = Export(len(rows) - len(unknown), tuple(unknown), top if given else None)
     return Guest(tuple(ratings), tuple(ratings.values()), tuple(seen - {*ratings}), export)

@@ -40,7 +40,8 @@ class Request(NamedTuple):
 
 
 class IdResolver:
-    def __init__(self, data: Interactions, min_rating: float | None) -> None:
+    def __init__(self, data: Interactions, min_rating: float | None, likes_count: bool) -> None:
+        self.likes_count = likes_count
         self.data, self.min_rating, self.removed = data, min_rating, set(data.removed_users)
         lengths = enumerate(zip(data.user_ids, np.diff(data.indptr).tolist(), strict=True))
         self.numbers = {name: user if length else None for user, (name, length) in lengths}
@@ -74,7 +75,9 @@ class IdResolver:
         paths = [Path(file) for file in _several(files)]
         taken = [member.name for member in members] + [path.stem for path in paths]
         for path in paths:  # Every export of Letterboxd's is called ratings.csv.
-            guest = guest_of_export(path, self._titles, self.data, self.min_rating)
+            guest = guest_of_export(
+                path, self._titles, self.data, self.min_rating, self.likes_count
+            )
             members.append(
                 Member(str(path) if taken.count(path.stem) > 1 else path.stem, None, guest)
             )

@@ -9,13 +9,15 @@ from difflib import get_close_matches
 import numpy as np
 
 from cgrs_cli.console import log
+from cgrs_cli.data.reading.spelling import TITLE_YEAR
 from cgrs_cli.errors import UsageError
 
 _SUGGESTIONS = 5
 _SMALL_WORDS = {"the", "a", "an", "and"}
 _ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 _WORD = re.compile(r"\w+")
-_YEAR = re.compile(r"\((\d{4})\)\s*$")
+_NUMBERING = re.compile(r"^\d+[.)]\s+")
+_BARE_YEAR = re.compile(r"(.+\w)\W+(\d{4})\W*")
 _MOVED_ARTICLE = re.compile(r"^(.+), (\w{1,3})\s*$")
 _SUBTITLE = re.compile(r": | [-\N{EN DASH}] ")
 
@@ -30,7 +32,7 @@ class Titles:
         by_popularity = np.argsort(-support, kind="stable")[: np.count_nonzero(support)].tolist()
         self.numbers = {item_ids[item]: item for item in by_popularity}
         self.folded = {item: _folded(self.titles[item]) for item in by_popularity}
-        self.years = [int(year[1]) if (year := _YEAR.search(t)) else None for t in self.titles]
+        self.years = [int(year[1]) if (year := TITLE_YEAR.search(t)) else None for t in self.titles]
         self._by_name, self._by_part = _index(self.folded, _names), _index(self.folded, _parts)
 
     def typed(self, texts: Sequence[str]) -> dict[str, list[int]]:
@@ -55,12 +57,20 @@ class Titles:
         """The items of this title and year, most popular first; and all that it may well be.
 
         Those include the items of a year before or after, since catalogues disagree on years.
-        Where the year is known, one side may lack a subtitle or the name of the series.
+        Where the year is known, either side may lack a subtitle or the name of the series. Without
+        it, only the export may, and only if one item fits.
         """
         asked = _folded(title)
         named = _look_up(self._by_name, _names(asked))
+        if not named and _NUMBERING.match(title):
+            return self.exported(_NUMBERING.sub("", title), year)
+        longer = _look_up(self._by_part, _names(asked))
+        partly = _look_up(self._by_name, _parts(asked)) + longer
+        if not named and year is None:
+            if not longer and (dated := _BARE_YEAR.fullmatch(title)):
+                return self.exported(dated[1], int(dated[2]))
+            return longer if len(longer) == 1 else [], partly
         if year is not None and not any(self.years[item] in (year, None) for item in named):
-            partly = _look_up(self._by_name, _parts(asked)) + _look_up(self._by_part, _names(asked))
             named += [item for item in partly if self.years[item] == year]
         gaps = {item: abs(year - (self.years[item] or year)) if year else 0 for item in named}
         return [item for item in gaps if not gaps[item]], [item for item in gaps if gaps[item] <= 1]
@@ -129,7 +139,7 @@ def _names(folded: str) -> list[str]:
     >>> _names("boot, das (a.k.a. the boat) (1981)")
     ['bootdas', 'dasboot', 'boat']
     """
-    parts = [part.removeprefix("a.k.a.") for part in re.split(r"[()]", _YEAR.sub("", folded))]
+    parts = [part.removeprefix("a.k.a.") for part in re.split(r"[()]", TITLE_YEAR.sub("", folded))]
     spellings = [form for part in parts for form in (part, _MOVED_ARTICLE.sub(r"\2 \1", part))]
     return [key for key in dict.fromkeys(map(_key, spellings)) if key]
 

@@ -191,3 +191,5 @@ def test_times_under_an_unknown_name_are_not_passed_over(read, form, times):
     assert "'Datum' may hold the times" in read(content).unread_times
     assert read(content, columns={"time": "Datum"}).dated
     assert read(content, columns={"time": None}).unread_times is None
+    for name in ("release_date", "isbn10", "order_id"):
+        assert read(FORMS[form](frame.rename(columns={"Datum": name}))).unread_times is None

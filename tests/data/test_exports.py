@@ -21,6 +21,12 @@ def test_letterboxds_watched_films_have_no_ratings(save):
     assert read_export(save(content)).rows == [(f"Lamp {n}", 1999, None) for n in range(3000)]
 
 
+def test_a_film_may_be_called_as_a_column_is(save):
+    assert read_export(save(f"{LETTERBOXD}\n2024-01-05,Name,2022,x\n")).rows == [
+        ("Name", 2022, None)
+    ]
+
+
 def test_a_diary_gives_each_film_once_with_its_last_rating(save):
     entries = [(1999, "2"), (1999, "4.5"), (1999, ""), (2021, "")]
     content = f"{LETTERBOXD},Rating,Rewatch,Tags,Watched Date\n" + "".join(
@@ -46,6 +52,7 @@ def test_imdbs_own_rating_is_not_the_persons(save):
         "Lamp, The,1999.0,\uff14.\uff15\nScary Movie,2003.0,n/a\n300,NaN,NaN\n",
         "Lamp, The (1999) - 4,5\nScary Movie \uff082003\uff09\n300\n",
         "Lamp, The (1999) (V); 4.5\nScary Movie (2003) [director's cut]\n300\n",
+        "Lamp, The (1999); 4.5\nScary Movie (2003).\n300\n",
         "Title\nLamp, The (1999)\t4.5\nScary Movie (2003)\n300\n",
         '{"title": "Lamp, The", "year": 1999, "rating": 4.5}\n'
         '{"title": "Scary Movie", "year": 2003}\n{"title": 300}\n',
@@ -74,6 +81,7 @@ def test_numbers_and_marks_within_titles_stay(save):
         ("Lamp (1999); 1/5\n", "line 1: the rating '1/5' is not a plain number"),
         ("Lamp (1999); 1; awful\n", "line 1: the rating '1; awful' is not a plain number"),
         ("title,rating\nLamp,4\nHeron,5\nTotal,9\n", "line 4: .*a row of totals"),
+        ("Film,Year,Out of 10\nLamp,1999,1\nHeron,2003,\n", "'Out of 10' may hold the ratings"),
         ("title\n", "has no titles"),
         ("Lamp; " * 200, "too long to be a title"),
     ],

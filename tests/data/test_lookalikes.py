@@ -135,6 +135,9 @@ def test_a_line_that_counts_the_rows_is_not_one(read, above, template, below):
     [
         "11 309 24\n" + table("{u} {i} {r}"),
         table("{u} {i}") + "16 POST\n",
+        "user,item,rating\n"
+        + "".join(f"{u},{i},3\n" for u in range(12) for i in "ab")
+        + "24,Se7en,4",
         "user,item,time\n" + table("{u},{i},{n}") + "16,POST,24\n",
         table("{u} {i} {n}") + "16 309 24\n",
         "".join(f"{user} {user % 5}\n" for user in range(25)),

@@ -13,6 +13,7 @@ from cgrs_cli.serving.explanations import _particular
 from cgrs_cli.serving.guests import Guest
 from cgrs_cli.serving.request import Member, Request
 from cgrs_cli.serving.strata import GroupStratum
+from cgrs_cli.serving.titles import Titles
 
 GENRES = ["Comedy", "Drama", "Horror"]
 LETTERBOXD = "Date,Name,Year,Letterboxd URI,Rating"
@@ -102,6 +103,29 @@ def test_what_a_guest_rated_below_min_rating_is_only_barred(club):
     advisor = api.fit(club, "popular", {"dataset.min_rating": 3})
     advice = advisor.recommend(top=90, guest_files=export("anna.csv", 0))
     assert len(advice.guests["anna"]) == 10 and min(films(advice)) == 30
+
+
+def test_a_dislike_is_only_barred_where_every_rating_counts(club):
+    advisor = api.fit(club, "popular", any_rating=True)
+    advice = advisor.recommend(top=90, guest_files=export("anna.csv", 0))
+    assert len(advice.guests["anna"]) == 10 and min(films(advice)) == 30
+
+
+@pytest.mark.parametrize(
+    ("title", "matched", "barred"),
+    [
+        ("The Heron Returns", [1], [1]),
+        ("Lamp Wars", [], [0, 1]),
+        ("Dynamo: Reborn", [], [2]),
+        ("Dynamo 1995", [2], [2]),
+        ("Dynamo [1996]", [], [2]),
+        ("Dynamo 2049", [], []),
+        ("12. Dynamo", [2], [2]),
+    ],
+)
+def test_a_title_with_no_year_bars_all_that_it_may_be(title, matched, barred):
+    names = ["Lamp Wars: Dawn (1977)", "Lamp Wars: The Heron Returns (1980)", "Dynamo (1995) (V)"]
+    assert Titles("abc", names, np.ones(3, int)).exported(title, None) == (matched, barred)
 
 
 def test_a_guest_from_a_file_is_matched_by_users_who_show_their_dislikes(advisor):

@@ -79,7 +79,7 @@ def test_all_unknown_titles_are_told_at_once(titles):
         ("Das Boot", 1981, "10", "10"),
         ("Le Fabuleux Destin d'Amélie Poulain", 2001, "6", "6"),
         ("Star Wars", 1977, "11", "11"),
-        ("Star Wars", None, "", ""),
+        ("Star Wars", None, "11", "11"),
         ("Toy Story: The First", 1995, "1", "1"),
         ("Toy", 1995, "", ""),
         ("300", None, "7", "7"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from cgrs_cli.data.reading.formats import is_json, is_parquet, read_table
 from cgrs_cli.data.reading.lines import SEPARATORS, find_opening
 from cgrs_cli.data.reading.source import UserFile
 from cgrs_cli.data.reading.spelling import MISSING, TOTALS, tidy, year_in
+from cgrs_cli.data.reading.table import FileTable
 from cgrs_cli.data.reading.values import as_numbers
 from cgrs_cli.errors import CgrsError
 
@@ -30,7 +32,9 @@ _SCALES = {"letterboxduri": (0.5, 5.0), "const": (1.0, 10.0)}
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _EDITION = r"\s*[(\[][^\d()\[\]]*[)\]]"
 """Words in brackets after a year, such as '(TV)'."""
-_YEAR_IN_TITLE = re.compile(rf"(.+)[(\uff08]({_YEAR})[)\uff09](?:{_EDITION})*[\s,;|:\u2013-]*(.*)")
+_YEAR_IN_TITLE = re.compile(
+    rf"(.+)[(\uff08]({_YEAR})[)\uff09](?:{_EDITION})*(?:\.$|[\s,;|:\u2013-]*)(.*)"
+)
 _EMPTY = re.compile(rf"{MISSING}|NA|-")
 _LAST_CELL = re.compile(r"""(.+?)(?:[;\t|] *(\d,\d)|[,;\t|] *("[^"]*"|[^,;\t|"]*))""")
 _YEAR_OR_RATING = re.compile(rf"(?P<year>{_YEAR})(\.0)?|(?P<rating>(\d\d?|100)([.,]\d+)?)")
@@ -73,7 +77,7 @@ def read_export(path: Path) -> PersonalExport:
     ratings: dict[tuple[str, int | None], float | None] = {}
     originals = {}
     for row in rows:
-        if not row.title or row.title in header:
+        if not row.title or (row.title in header and not year_in(row.year)):
             problem = "a second header begins here" if row.title else "the title is missing"
             raise source.fault(row.line, problem, "mend or remove the line")
         key, rating = _title_and_year(source, row), _rating(source, row, scale)
@@ -101,9 +105,20 @@ def _rows(source: UserFile) -> tuple[list[_Row], list[str]]:
         _WANTED.by_name(header.cells, source, header.line)  # It refuses a header with no title.
     table = read_table(source, _WANTED)
     table.refuse_bad_rows()
+    if "rating" not in table.places:
+        _check_unread_columns(table)
     columns = map(table.texts, _WANTED.roles)
     lines_and_cells = zip(map(table.line_of, range(len(table))), *columns, strict=True)
     return [_Row(*row) for row in lines_and_cells], table.header or []
+
+
+def _check_unread_columns(table: FileTable) -> None:
+    """Without its ratings, a film that was hated would count as liked."""
+    for at, cells in enumerate(zip_longest(*table.sample, fillvalue="")):
+        given = [_YEAR_OR_RATING.fullmatch(cell) for cell in cells if cell]
+        if at not in table.places.values() and given and all(n and n["rating"] for n in given):
+            problem = f"{table.name_of(at)} may hold the ratings"
+            raise table.source.fault(None, problem, "rename it to 'rating' if so, or remove it")
 
 
 def _is_header(cells: list[str]) -> bool:

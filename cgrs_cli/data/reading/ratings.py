@@ -28,6 +28,7 @@ _PRODUCT_CODE = re.compile(r"B0[\dA-Z]{8}|\d{9}[\dX]")
 """An Amazon ASIN or an ISBN-10."""
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w+[-/., ]+\d\d(\d\d)?)([T ].*)?")
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?")
+_NO_TIMES = "|".join([*columns.YEAR, ".*id", r"(isbn|asin)\d*"])
 _IN_A_REMARK = re.compile(r"[\s#(:]")
 _TWO_COLUMNS = "remove the other columns if it is a list"
 _BETWEEN_VALUES = re.compile(r"[\s,;|]+")
@@ -163,9 +164,10 @@ def _find_optional_columns(table: FileTable, wanted: Wanted) -> None:
 
 
 def _unread_times(table: FileTable) -> str | None:
-    """Dates under an unknown name may be the times or, say, dates of release."""
-    for at, cells in enumerate(zip_longest(*table.sample, fillvalue="")):
-        is_unread = at < table.width and at not in table.places.values()
+    """Dates under an unknown name may be the times, or dates of something else."""
+    by_column = zip_longest(*table.sample, fillvalue="")
+    for at, (name, cells) in enumerate(zip(table.header or [], by_column, strict=False)):
+        is_unread = at not in table.places.values() and not columns.is_called(_NO_TIMES, name)
         if is_unread and 2 * sum(map(_is_moment, cells)) > len(cells):
             advice = f"{{time: {at + 1}}} if so, or else {{time: null}}"
             fix = table.source.hint("columns", advice)

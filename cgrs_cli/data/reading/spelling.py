@@ -16,6 +16,8 @@ NOT_IDS = {
 """Patterns of what turns up in the place of an id, and what to say of each."""
 TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "average"}
 """What a row of totals has in the place of an id."""
+TITLE_YEAR = re.compile(r"\((\d{4})\)(?:\s*\([^\d()]*\))*\s*$")
+"""The year that ends an item's title, but for words in brackets such as '(TV)'."""
 _SAVETXT = re.compile(r"\d\.\d{18}e\+(0\d|1[0-4])")
 has_digit = re.compile(r"\d").search
 

@@ -12,7 +12,7 @@ from cgrs_cli.data import limits
 from cgrs_cli.data.reading.columns import CATEGORY, ITEM, TITLE, YEAR, Wanted, plain
 from cgrs_cli.data.reading.formats import read_table
 from cgrs_cli.data.reading.source import UserFile
-from cgrs_cli.data.reading.spelling import MISSING, has_digit, tidy_id, year_in
+from cgrs_cli.data.reading.spelling import MISSING, TITLE_YEAR, has_digit, tidy_id, year_in
 from cgrs_cli.data.reading.table import FileTable
 from cgrs_cli.data.settings import DatasetSettings
 from cgrs_cli.errors import CgrsError
@@ -22,7 +22,6 @@ _GENRES_OF_100K = (
     "Film-Noir|Horror|Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
 )
 """MovieLens 100K's u.item has a flag for each, from its sixth column on."""
-_ENDS_WITH_YEAR = re.compile(r"\(\d{4}\)$")
 _QUOTED = re.compile(r"""('[^']*'|"[^"]*")(:?)""")
 _NO_CATEGORY = re.compile(rf"{MISSING}|\(no genres listed\)")
 
@@ -66,7 +65,7 @@ def read_titles(path: Path, settings: DatasetSettings, item_ids: list[str]) -> T
         if (first := titles.setdefault(item, title)) != title:
             raise table.fault(row, f"item {item[:80]!r} already has the title {first[:80]!r}")
     for item, year in zip(items, map(year_in, table.texts("year")), strict=True):
-        if year and titles[item] and not _ENDS_WITH_YEAR.search(titles[item]):
+        if year and titles[item] and not TITLE_YEAR.search(titles[item]):
             titles[item] += f" ({year})"
     untitled = [item for item in item_ids if not titles.get(item)]
     if len(untitled) == len(item_ids):

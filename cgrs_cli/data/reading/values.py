@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
@@ -73,20 +74,30 @@ def mark_headers(table: FileTable, owners: Ids, items: Ids) -> None:
 
 
 def _is_count(table: FileTable, row: int, *columns: Ids) -> bool:
-    """Whether a row has the number of the others, beside an id unlike any other, as in '24 rows',
-    or, at the top, after the numbers of users and items, as in '6 9 24'."""
+    """Whether a row holds the number of the other rows, and does not look like one of them.
+
+    Either it has a word where all others have digits, as in '24 rows'. Or it is the first, and its
+    ids could be the numbers of users and of items, as in '6 9 24'.
+    """
+    # The other end of the file may be such a row too. A small number could well be a rating.
     counts = {str(rows) for rows in (len(table) - 1, len(table) - 2) if rows > TOP_RATING}
     cells = (column[row] for at, column in table.columns.items() if at != table.places.get("time"))
     if table.source.settings.get("layout") == "table" or counts.isdisjoint(map(str, cells)):
         return False
-    are_sizes, others = row == 0, ~table.bad & (np.arange(len(table)) != row)
-    for ids in columns:
-        own, rest = ids.names[ids.codes[row]], Ids(ids.codes[others], ids.names).without_unused()
-        if {bool(has_digit(name)) for name in rest.names} == {not has_digit(own)}:
-            return True
-        largest = np.nanmax([0, *map(_number, rest.names)])
-        are_sizes &= own not in counts and (own == str(len(rest.names)) or _number(own) >= largest)
-    return are_sizes
+
+    def is_word(own: str, others: list[str]) -> bool:
+        return not has_digit(own) and all(map(has_digit, others))
+
+    def is_size(own: str, others: list[str]) -> bool:
+        largest = np.nanmax([0, *map(_number, others)])
+        return own not in counts and (own == str(len(others)) or _number(own) >= largest)
+
+    rest = ~table.bad & (np.arange(len(table)) != row)
+    names = [
+        (ids.names[ids.codes[row]], Ids(ids.codes[rest], ids.names).without_unused().names)
+        for ids in columns
+    ]
+    return any(starmap(is_word, names)) or (row == 0 and all(starmap(is_size, names)))
 
 
 def numbers_of(column: pa.ChunkedArray, dtype: type = np.float32) -> np.ndarray:
