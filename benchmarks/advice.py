@@ -137,9 +137,7 @@ def tables(data: Interactions) -> tuple[pd.DataFrame, pd.DataFrame]:
     pairs = pd.DataFrame({"user": users, "item": items, "rating": data.ratings})
     pairs = pairs.sample(frac=1, random_state=0)
     if data.times is not None:
-        pairs = pairs.join(
-            pd.Series(data.times // 10**6 if data.dated else data.times, name="time")
-        )
+        pairs = pairs.join(pd.Series(data.times // 10**6, name="time"))
         pairs = pairs.sort_values("time", kind="stable")
     titles = data.titles or [f"Item {item}" for item in data.item_ids]
     genres = ["|".join(own) for own in data.categories] if data.categories else ""
