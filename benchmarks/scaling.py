@@ -26,12 +26,13 @@ PROTOCOLS = {
     "A metric of one's own": ["metrics=own_measures:novelty"],
     "A guarantee of one's own": ["guarantees=own_measures:two_hits"],
     "`overlap: none`": ["calibration.overlap=none"],
-    "A walk of twelve cuts": ["split=walk-forward"],
     "Twenty trials": [
         "methods.item-knn.tune={neighbours: [20, 100, 500], "
         "shrink: {low: 1, high: 1000, log: true}}"
     ],
     "Ten rounds of `balance`": ["aggregate=balance", "rounds={count: 10, length: 3}"],
+    # Last, since a copy of 1M may have no times.
+    "A walk of twelve cuts": ["split=walk-forward"],
 }
 
 

@@ -54,8 +54,8 @@ class Recommender:
         """For a batch of requests of one stratum."""
         rule, groups = calibrated.rule, [sorted(request.members) for request in requests]
         asked, guests = self._queries(groups, question.offered)
-        scorer = self.step.scorer
-        scorer = scorer.aggregating_as(scorer.method, ScoreCache())  # The reasons read them too.
+        if (scorer := self.step.scorer).table is None:  # The reasons read the same scores.
+            scorer = scorer.aggregating_as(scorer.method, ScoreCache())
         scorer, queries = self.step.guests.added(scorer, asked, guests)
         orders = orders_of(scorer, queries, self.target.relevance, question.promises)
         order = orders[question.guarantee.name]
