@@ -121,6 +121,7 @@ def test_a_dislike_is_only_barred_where_every_rating_counts(club):
         ("Dynamo [1996]", [], [2]),
         ("Dynamo 2049", [], []),
         ("12. Dynamo", [2], [2]),
+        pytest.param("1. " * 2_000 + "Dynamo", [2], [2], id="endless numbering"),
     ],
 )
 def test_a_title_with_no_year_bars_all_that_it_may_be(title, matched, barred):
