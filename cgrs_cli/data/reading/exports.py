@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -114,9 +113,9 @@ def _rows(source: UserFile) -> tuple[list[_Row], list[str]]:
 
 def _check_unread_columns(table: FileTable) -> None:
     """Without its ratings, a film that was hated would count as liked."""
-    for at, cells in enumerate(zip_longest(*table.sample, fillvalue="")):
+    for at, cells in table.unread_columns().items():
         given = [_YEAR_OR_RATING.fullmatch(cell) for cell in cells if cell]
-        if at not in table.places.values() and given and all(n and n["rating"] for n in given):
+        if given and all(n and n["rating"] for n in given):
             problem = f"{table.name_of(at)} may hold the ratings"
             raise table.source.fault(None, problem, "rename it to 'rating' if so, or remove it")
 

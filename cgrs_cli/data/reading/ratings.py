@@ -3,7 +3,6 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -165,10 +164,10 @@ def _find_optional_columns(table: FileTable, wanted: Wanted) -> None:
 
 def _unread_times(table: FileTable) -> str | None:
     """Dates under an unknown name may be the times, or dates of something else."""
-    by_column = zip_longest(*table.sample, fillvalue="")
-    for at, (name, cells) in enumerate(zip(table.header or [], by_column, strict=False)):
-        is_unread = at not in table.places.values() and not columns.is_called(_NO_TIMES, name)
-        if is_unread and 2 * sum(map(_is_moment, cells)) > len(cells):
+    unread = table.unread_columns()
+    for at, name in enumerate(table.header or []):
+        cells = unread.get(at, ())
+        if not columns.is_called(_NO_TIMES, name) and 2 * sum(map(_is_moment, cells)) > len(cells):
             advice = f"{{time: {at + 1}}} if so, or else {{time: null}}"
             fix = table.source.hint("columns", advice)
             return str(table.source.fault(None, f"{table.name_of(at)} may hold the times", fix))

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple, Self
 from uuid import UUID
 
@@ -95,6 +96,11 @@ class FileTable:
 
     def __getitem__(self, role: str) -> pa.ChunkedArray:
         return self.columns[self.places[role]]
+
+    def unread_columns(self) -> dict[int, tuple[str, ...]]:
+        """By place, the first cells of each column that has no role."""
+        by_column = enumerate(zip_longest(*self.sample, fillvalue=""))
+        return {at: cells for at, cells in by_column if at not in self.places.values()}
 
     def texts(self, role: str) -> list[str]:
         """Each row's cell, for a role that is not one of `NUMBERS`. Empty if it has no column."""
