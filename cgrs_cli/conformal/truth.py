@@ -27,5 +27,10 @@ class Truth(NamedTuple):
 
     def own_entries(self) -> Rows:
         """`own`, with its values as positions in `relevant.values`."""
-        starts = self.own.repeat(self.members.repeat(self.relevant.indptr[:-1]))
-        return Rows(self.own.indptr, (self.own.values + starts).astype(np.uint32))
+        entries = entries_in(self.relevant, self.members, self.own)
+        return Rows(self.own.indptr, entries.astype(np.uint32))
+
+
+def entries_in(items: Rows, members: Rows, places: Rows) -> np.ndarray:
+    """Positions in `items.values`, from each member's `places` within their group's row of it."""
+    return places.values + places.repeat(members.repeat(items.indptr[:-1]))

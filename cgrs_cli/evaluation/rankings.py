@@ -126,13 +126,8 @@ class Rankings:
     @cached_property
     def members(self) -> AtCutoffs:
         """The group's list, judged by each member's own test items among the candidates."""
-        items, liked, members = (
-            self._answers.items,
-            self._answers.liked,
-            self._answers.truth.members,
-        )
-        entries = liked.values + liked.repeat(members.repeat(items.indptr[:-1]))
-        return AtCutoffs.of(liked, self._all.ranks[entries], self.cutoffs)
+        ranks = self._all.ranks[self._answers.liked_entries()]
+        return AtCutoffs.of(self._answers.liked, ranks, self.cutoffs)
 
     @property
     def disliked_share(self) -> np.ndarray | None:

@@ -85,10 +85,9 @@ class ListEvaluation:
     def _so_far(self, scorer: Scorer, cases: Cases, rounds: RoundSettings) -> Iterator[Columns]:
         """After each round, the measures over all rounds up to it."""
         members, answers = cases.queries.members, cases.answers
-        liked, starts = answers.liked, members.repeat(answers.items.indptr[:-1])
         held_out = np.zeros((len(members.values), cases.queries.histories.n_items + 1), bool)
-        held_out[liked.owners(), answers.items.values[liked.values + liked.repeat(starts)]] = True
-        can_be_served = liked.lengths > 0
+        held_out[answers.liked.owners(), answers.items.values[answers.liked_entries()]] = True
+        can_be_served = answers.liked.lengths > 0
 
         def relevant(picks: np.ndarray) -> np.ndarray:
             """The padding, -1, reads the spare last column."""

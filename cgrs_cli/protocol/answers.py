@@ -8,7 +8,7 @@ import numpy as np
 from cgrs_cli.compute.kernels import kernel
 from cgrs_cli.compute.rows import Rows
 from cgrs_cli.compute.threads import parallel_map, slices
-from cgrs_cli.conformal.truth import Truth
+from cgrs_cli.conformal.truth import Truth, entries_in
 from cgrs_cli.protocol.histories import Histories
 from cgrs_cli.protocol.queries import Queries
 
@@ -39,6 +39,10 @@ class Answers(NamedTuple):
             Rows.concatenate([part.liked for part in parts]),
             Truth.concatenate([part.truth for part in parts]),
         )
+
+    def liked_entries(self) -> np.ndarray:
+        """Beside `liked.values`: where in `items.values` each lies."""
+        return entries_in(self.items, self.truth.members, self.liked)
 
 
 def votes_needed(sizes: np.ndarray, relevance: str) -> np.ndarray:
